@@ -1,0 +1,50 @@
+import { isInteger, parse, stringify } from 'lossless-json';
+
+// Kubernetes and Helm keep 64-bit integers, which JSON.parse rounds above 2^53. Those travel as bigint.
+// The exact parser is many times slower, so it only sees text that may hold such a number.
+const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,}\]]/;
+
+export function parseJson<T = unknown>(text: string): T {
+  if (!LONG_INTEGER.test(text)) return JSON.parse(text);
+  return parse(text, null, {
+    parseNumber: (digits) =>
+      isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
+    onDuplicateKey: ({ newValue }) => newValue,
+  }) as T;
+}
+
+export function stringifyJson(value: unknown, indent?: number): string {
+  try {
+    return JSON.stringify(value, null, indent);
+  } catch {
+    return stringify(value, null, indent) as string;
+  }
+}
+
+export type JsonMap = Record<string, unknown>;
+
+export function isMap(value: unknown): value is JsonMap {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The value at a path of keys and indexes, or undefined where the path ends early. */
+export function valueAt(root: unknown, ...path: readonly (string | number)[]): unknown {
+  let value = root;
+  for (const key of path) {
+    if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key)) return undefined;
+    value = (value as JsonMap)[key];
+  }
+  return value;
+}
+
+/** One text for equal values, whatever the order of their keys. */
+export function canonicalJson(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
+  if (!isMap(value)) return typeof value === 'bigint' ? String(value) : (JSON.stringify(value) ?? 'null');
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  return `{${keys.sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`)}}`;
+}
+
+export function sameJson(left: unknown, right: unknown): boolean {
+  return left === right || canonicalJson(left) === canonicalJson(right);
+}
