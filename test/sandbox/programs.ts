@@ -1,0 +1,101 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+
+const exec = promisify(execFile);
+
+const NAMES = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl', 'helm'] as const;
+const INSTALLERS = ['micromamba', 'mamba', 'conda'];
+const DEFAULT_VERSION = '1.34';
+
+type Name = (typeof NAMES)[number];
+export type Programs = Record<Name, string>;
+
+/** Finds the sandbox's programs, and installs them into the user's cache when some are missing. */
+export async function findPrograms(env: NodeJS.ProcessEnv = process.env): Promise<Programs> {
+  const wanted = env.DAVIT_KUBERNETES_VERSION || undefined;
+  if (wanted && !/^\d+\.\d+$/.test(wanted)) {
+    throw new Error(`DAVIT_KUBERNETES_VERSION must look like ${DEFAULT_VERSION}, not ${JSON.stringify(wanted)}.`);
+  }
+  const version = wanted ?? DEFAULT_VERSION;
+  const cache = join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'davit');
+  const prefix = join(cache, `kubernetes-${version}`);
+  const path = (env.PATH ?? '').split(delimiter);
+  const folders = [env.KUBEBUILDER_ASSETS ?? '', ...path, join(prefix, 'bin')];
+
+  const search = async (): Promise<{ found: Programs; missing: Name[] }> => {
+    const entries = await Promise.all(NAMES.map(async (name) => [name, await locate(name, folders, wanted)]));
+    const found = Object.fromEntries(entries);
+    return { found, missing: NAMES.filter((name) => !found[name]) };
+  };
+
+  const before = await search();
+  if (before.missing.length === 0) return before.found;
+
+  const packages = [`kubernetes-server=${version}`, `kubernetes-client=${version}`, 'kubernetes-helm=4', 'etcd'];
+  const [installer] = INSTALLERS.flatMap((name) => candidates(name, path));
+  if (!installer) {
+    throw new Error(
+      [
+        `The sandbox cannot find: ${before.missing.join(', ')}.`,
+        `Either put etcd, kube-apiserver, kube-controller-manager and kubectl (Kubernetes ${version}) and Helm 4`,
+        'on PATH or in the folder that KUBEBUILDER_ASSETS names, or install micromamba, mamba or conda and run',
+        `this again. It will then fetch these from conda-forge: ${packages.join(' ')}`,
+      ].join('\n'),
+    );
+  }
+  console.error(`Installing ${packages.join(' ')} from conda-forge into ${prefix}`);
+  await install(installer, packages, cache, prefix);
+
+  const after = await search();
+  if (after.missing.length > 0) {
+    throw new Error(`${prefix} has no usable ${after.missing.join(', ')}. Remove that folder and run this again.`);
+  }
+  return after.found;
+}
+
+function candidates(name: string, folders: string[]): string[] {
+  return folders
+    .filter(Boolean)
+    .map((folder) => resolve(folder, name))
+    .filter(existsSync);
+}
+
+async function locate(name: Name, folders: string[], wanted: string | undefined): Promise<string | undefined> {
+  for (const file of candidates(name, folders)) {
+    if (await suits(name, file, wanted)) return file;
+  }
+  return undefined;
+}
+
+async function suits(name: Name, file: string, wanted: string | undefined): Promise<boolean> {
+  const output = (...args: string[]): Promise<string> =>
+    exec(file, args).then(
+      ({ stdout }) => stdout,
+      () => '',
+    );
+  if (name === 'helm') return (await output('version', '--short')).startsWith('v4.');
+  if (name === 'etcd' || !wanted) return true;
+  const text = name === 'kubectl' ? await output('version', '--client') : await output('--version');
+  return text.includes(` v${wanted}.`);
+}
+
+/** Installs beside the final place and then renames, so that no run ever sees half an installation. */
+async function install(installer: string, packages: string[], cache: string, prefix: string): Promise<void> {
+  await mkdir(cache, { recursive: true });
+  const staging = await mkdtemp(join(cache, 'installing-'));
+  const staged = join(staging, 'env');
+  try {
+    const source = ['--override-channels', '--channel', 'conda-forge'];
+    await exec(installer, ['create', '--yes', '--quiet', '--prefix', staged, ...source, ...packages]);
+    await rename(staged, prefix).catch((error) => {
+      // Another run may have finished first.
+      if (!existsSync(prefix)) throw error;
+    });
+  } finally {
+    await rm(staging, { recursive: true, force: true });
+  }
+}
