@@ -10,14 +10,24 @@ export const systemClock: Clock = {
   sleep: (milliseconds: number, signal?: AbortSignal): Promise<void> =>
     new Promise((resolve, reject) => {
       signal?.throwIfAborted();
+      // Many sleepers share one signal, and Node warns past ten listeners, so each listens to a copy.
+      const own = signal && AbortSignal.any([signal]);
       const abort = (): void => {
         clearTimeout(timer);
-        reject(signal?.reason);
+        reject(own?.reason);
       };
       const timer = setTimeout(() => {
-        signal?.removeEventListener('abort', abort);
+        own?.removeEventListener('abort', abort);
         resolve();
       }, milliseconds);
-      signal?.addEventListener('abort', abort, { once: true });
+      own?.addEventListener('abort', abort, { once: true });
     }),
 };
+
+/** A duration as Go prints it, to the second: `1h2m3s`. */
+export function formatDuration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.round(milliseconds / 1000));
+  const hours = Math.floor(seconds / 3600);
+  const minutes = Math.floor(seconds / 60) % 60;
+  return `${hours ? `${hours}h` : ''}${minutes ? `${minutes}m` : ''}${seconds % 60 || !seconds ? `${seconds % 60}s` : ''}`;
+}

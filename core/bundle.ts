@@ -1,0 +1,32 @@
+import { DavitError } from './errors.ts';
+import type { JsonMap } from './json.ts';
+import type { RecordChart } from './release/record.ts';
+
+export interface ManifestFile {
+  /** Shown in errors, before the line. */
+  name: string;
+  text: string;
+}
+
+/** What rendering a chart adds to its manifests. */
+export interface RenderedChart extends RecordChart {
+  /** The values that the user supplied. */
+  config?: JsonMap;
+  notes?: string;
+}
+
+/** The input of a deploy. Hooks and a chart's `crds/` are among the manifests, told apart as Helm's output marks them. */
+export interface Bundle {
+  kind: 'DavitBundle';
+  version: 1;
+  manifests: ManifestFile[];
+  chart?: RenderedChart;
+}
+
+export function bundleOf(manifests: ManifestFile[]): Bundle {
+  return { kind: 'DavitBundle', version: 1, manifests };
+}
+
+export function emptyInput(detail: string): DavitError {
+  return new DavitError('empty-input', `${detail}. If that is intended, pass --allow-empty.`);
+}

@@ -1,0 +1,34 @@
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex } from '@noble/hashes/utils.js';
+import { DavitError } from './errors.ts';
+
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+/** Four times the largest manifest, which leaves room for the same objects as text and as JSON. */
+const MAX_INFLATED_BYTES = 256 * 1024 * 1024;
+
+export async function gzip(text: string): Promise<Bytes> {
+  const parts: Bytes[] = [];
+  for await (const part of new Blob([text]).stream().pipeThrough(new CompressionStream('gzip'))) parts.push(part);
+  return new Uint8Array(await new Blob(parts).arrayBuffer());
+}
+
+export async function gunzip(parts: Uint8Array[], maxBytes: number = MAX_INFLATED_BYTES): Promise<string> {
+  const inflated: Bytes[] = [];
+  let size = 0;
+  for await (const part of new Blob(parts as Bytes[]).stream().pipeThrough(new DecompressionStream('gzip'))) {
+    size += part.length;
+    if (size > maxBytes) throw new DavitError('limit-exceeded', `it inflates past the limit of ${maxBytes >> 20} MiB`);
+    inflated.push(part);
+  }
+  return new Blob(inflated).text();
+}
+
+/** 128 bits of SHA-256, in hex. */
+export function digest(data: string | Uint8Array): string {
+  return bytesToHex(sha256(typeof data === 'string' ? new TextEncoder().encode(data) : data).subarray(0, 16));
+}
+
+export function randomHex(bytes: number): string {
+  return bytesToHex(crypto.getRandomValues(new Uint8Array(bytes)));
+}

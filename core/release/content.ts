@@ -1,0 +1,75 @@
+import { type Bundle, emptyInput, type RenderedChart } from '../bundle.ts';
+import type { Hook, HookEvent, Manifest, ManifestDocument } from '../manifest/document.ts';
+import { compareForInstall } from '../manifest/kind-order.ts';
+import { readManifest } from '../manifest/reader.ts';
+import { type HelmRecord, type RecordHook, recordName } from './record.ts';
+
+/** Everything that a revision holds, parsed. A deploy stores it once, so that no later invocation reads YAML. */
+export interface Content extends Manifest {
+  version: 1;
+  chart?: RenderedChart;
+}
+
+export function contentOfBundle(bundle: Bundle, allowEmpty: boolean): Content {
+  const manifest = readManifest(bundle.manifests);
+  const documents = manifest.objects.length + manifest.hooks.length + manifest.crds.length;
+  if (documents === 0 && !bundle.chart && !allowEmpty) {
+    throw emptyInput(`${bundle.manifests.map((file) => file.name).join(', ') || 'the input'} holds no objects`);
+  }
+  return { version: 1, ...manifest, chart: bundle.chart };
+}
+
+export function contentOfRecord(record: HelmRecord): Content {
+  const name = recordName(record.name, record.version);
+  const read = (text: string): ManifestDocument[] => readManifest([{ name, text }], { stored: true }).objects;
+  const hooks = (record.hooks ?? []).flatMap((hook) =>
+    read(hook.manifest).map(
+      (document): Hook => ({
+        ...document,
+        source: hook.path,
+        events: (hook.events ?? []) as HookEvent[],
+        weight: hook.weight ?? 0,
+        deletePolicies: hook.delete_policies ?? [],
+        logPolicies: hook.output_log_policies ?? [],
+      }),
+    ),
+  );
+  const chart = record.chart && { ...record.chart, config: record.config, notes: record.info.notes };
+  return { version: 1, objects: read(record.manifest ?? ''), hooks, crds: [], warnings: [], chart };
+}
+
+type RecordBody = Pick<HelmRecord, 'chart' | 'config' | 'manifest' | 'hooks'>;
+
+/** The documents and the chart as Helm stores them. Plain manifests get a chart too, since `helm get` needs one. */
+export function recordBody(release: string, { objects, hooks, chart }: Content): RecordBody {
+  const { config, notes: _notes, ...stored } = chart ?? plainChart(release);
+  const pathOf = ({ source, file }: ManifestDocument): string =>
+    source ?? `${release}/templates/${file.replace(/^.*[/\\]/s, '').replace(/[^\w.-]/g, '_')}`;
+  const recordHook = (hook: Hook): RecordHook => ({
+    name: hook.object.metadata.name ?? '',
+    kind: hook.object.kind,
+    path: pathOf(hook),
+    manifest: hook.text,
+    events: hook.events,
+    last_run: { phase: '' },
+    weight: hook.weight || undefined,
+    delete_policies: hook.deletePolicies.length > 0 ? hook.deletePolicies : undefined,
+    output_log_policies: hook.logPolicies.length > 0 ? hook.logPolicies : undefined,
+  });
+  return {
+    chart: stored,
+    config: config && Object.keys(config).length > 0 ? config : undefined,
+    manifest: inInstallOrder(objects)
+      .map((document) => `---\n# Source: ${pathOf(document)}\n${document.text}\n`)
+      .join(''),
+    hooks: hooks.length > 0 ? inInstallOrder(hooks).map(recordHook) : undefined,
+  };
+}
+
+function plainChart(release: string): RenderedChart {
+  return { metadata: { apiVersion: 'v2', name: release, version: '0.0.0' }, values: {} };
+}
+
+function inInstallOrder<T extends ManifestDocument>(documents: T[]): T[] {
+  return documents.toSorted((a, b) => compareForInstall(a.object.kind, b.object.kind));
+}

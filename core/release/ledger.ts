@@ -1,0 +1,44 @@
+import type { ObjectRef } from '../manifest/identity.ts';
+import { type BlobId, type Blobs, type BlobVersion, unlessStale } from './blobs.ts';
+import { ownerReference, type Revision } from './history.ts';
+import type { ApplyMethod } from './record.ts';
+
+/** How a run left an object: digests of the manifest that it applied, and of the state that it observed in the reply. */
+export type Imprint = [manifest: string, state: string];
+
+/** What Davit knows about a revision beyond Helm's record. */
+export interface Ledger {
+  version: 1;
+  applyMethod: ApplyMethod;
+  objects: ObjectRef[];
+  /** Objects of earlier revisions that this one was to prune. If it failed they are still ours. */
+  leftovers: ObjectRef[];
+  /** By the object's key. Only a cache: an object without one is checked against the server. */
+  imprints: Record<string, Imprint>;
+}
+
+export type RevisionId = Pick<Revision, 'release' | 'number' | 'uid'>;
+
+export interface StoredLedger {
+  value: Ledger;
+  version?: BlobVersion;
+}
+
+/** The uid in the name ties it to one record, and not to a later one that reuses the number. */
+function idOf({ number, uid }: RevisionId): BlobId {
+  return { role: 'ledger', suffix: `v${number}-${uid.slice(0, 8)}` };
+}
+
+export function readLedger(blobs: Blobs, revision: RevisionId): Promise<StoredLedger | undefined> {
+  return blobs.read<Ledger>(idOf(revision));
+}
+
+/** Only the lock's holder writes a ledger, so a version that it has not seen is from an earlier attempt of its own. */
+export async function writeLedger(blobs: Blobs, revision: RevisionId, ledger: StoredLedger): Promise<void> {
+  const write = (replacing: BlobVersion | undefined): Promise<BlobVersion> =>
+    blobs.write(idOf(revision), ledger.value, { replacing, owner: ownerReference(revision) });
+  ledger.version = await write(ledger.version).catch(async (error: unknown) => {
+    unlessStale(error);
+    return write((await readLedger(blobs, revision))?.version);
+  });
+}
