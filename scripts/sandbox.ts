@@ -9,4 +9,4 @@ console.log(`The sandbox is running at ${state.server}. Ctrl-C removes it. In an
   export PATH="${state.bin}:$PATH"
   export DAVIT_SANDBOX="${stateFile(state)}"
 
-With DAVIT_SANDBOX set, the tests, the demo and the benchmark use this sandbox and start none of their own.`);
+With DAVIT_SANDBOX set, the tests use this sandbox and start none of their own.`);

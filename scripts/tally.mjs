@@ -1,0 +1,16 @@
+// Prints the last line of a CI run. Arguments: vitest's JSON report, its exit code, and how many other checks failed.
+import { existsSync, readFileSync } from 'node:fs';
+
+const [report, testExit, failedChecks] = process.argv.slice(2);
+const files = existsSync(report) ? JSON.parse(readFileSync(report, 'utf8')).testResults : [];
+
+const count = (file, status) => file.assertionResults.filter((test) => test.status === status).length;
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+const passed = sum(files.map((file) => count(file, 'passed')));
+// A file can fail with no failed test (it did not load), and so can a run (the sandbox did not start).
+const failedInFiles = sum(files.map((file) => Math.max(count(file, 'failed'), file.status === 'failed' ? 1 : 0)));
+const failed = Math.max(failedInFiles, testExit === '0' ? 0 : 1) + Number(failedChecks);
+
+console.log(`${passed} passed, ${failed} failed`);
+process.exitCode = failed > 0 ? 1 : 0;
