@@ -1,0 +1,56 @@
+import { stringifyJson } from '../json.ts';
+import type { Unstructured } from '../kube/object.ts';
+
+export interface ManifestDocument {
+  /** What will be applied. */
+  object: Unstructured;
+  /** What Helm's record holds for the object, without `---`, a `# Source:` line or a final line break. */
+  text: string;
+  file: string;
+  line: number;
+  /** The path in the chart, from the `# Source:` comment. */
+  source?: string;
+}
+
+export type HookEvent =
+  | 'pre-install'
+  | 'post-install'
+  | 'pre-upgrade'
+  | 'post-upgrade'
+  | 'pre-rollback'
+  | 'post-rollback'
+  | 'pre-delete'
+  | 'post-delete'
+  | 'test';
+
+/** The policies are those that the annotations name, with no default filled in. */
+export interface Hook extends ManifestDocument {
+  events: HookEvent[];
+  weight: number;
+  deletePolicies: string[];
+  logPolicies: string[];
+}
+
+export interface Manifest {
+  objects: ManifestDocument[];
+  hooks: Hook[];
+  /** The documents from a chart's `crds/` folders. A templated CRD is among `objects`. */
+  crds: ManifestDocument[];
+  warnings: string[];
+}
+
+/** The document with another object in it, and text to match. */
+export function rewritten<Document extends ManifestDocument>(document: Document, object: Unstructured): Document {
+  return { ...document, object, text: recordJson(object) };
+}
+
+/**
+ * JSON that Helm can read back. Helm splits a record at each line that starts with `---`, which no line of JSON does.
+ * It then parses the parts as YAML 1.1, which refuses lone surrogates and refuses or folds some raw characters.
+ */
+export function recordJson(value: unknown): string {
+  return stringifyJson(value, 2).replace(/\\\\|\\ud[89a-f]..|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, (found) => {
+    if (found.length === 1) return `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    return found === '\\\\' ? found : '\\ufffd';
+  });
+}

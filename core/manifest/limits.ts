@@ -1,0 +1,27 @@
+import { DavitError } from '../errors.ts';
+
+export const MAX_BYTES = 64 * 1024 * 1024;
+export const MAX_OBJECTS = 20_000;
+export const MAX_DEPTH = 200;
+
+/** What is left of the size limit for YAML aliases to expand into. All documents of one input share it. */
+export interface AliasAllowance {
+  bytes: number;
+}
+
+export interface Place {
+  file: string;
+  line: number;
+}
+
+export function at(place: Place, message: string): string {
+  return `${place.file}:${place.line}: ${message}`;
+}
+
+export function limitExceeded(place: Place, message: string): DavitError {
+  return new DavitError('limit-exceeded', at(place, message));
+}
+
+export function nestedTooDeep(place: Place): DavitError {
+  return limitExceeded(place, `the document passes the nesting limit of ${MAX_DEPTH} levels`);
+}

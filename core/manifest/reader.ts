@@ -1,0 +1,161 @@
+import { DavitError, hasCode, messageOf } from '../errors.ts';
+import { isMap, type JsonMap } from '../json.ts';
+import type { Unstructured } from '../kube/object.ts';
+import { type Manifest, type ManifestDocument, recordJson } from './document.ts';
+import { hookSettingsOf } from './hook-annotations.ts';
+import { type AliasAllowance, at, limitExceeded, MAX_BYTES, MAX_OBJECTS, type Place } from './limits.ts';
+import { listItems } from './lists.ts';
+import { encodeListAnnotations, normalize } from './normal-form.ts';
+import { sectionsOf, splitHeader, withoutOuterBlankLines } from './sections.ts';
+import { parseDocuments } from './syntax.ts';
+import { hasOnlyGenerateName, identityProblems, mention, titleOf, typeOf, valueProblems } from './validation.ts';
+
+const MAX_PROBLEMS = 20;
+const CHART_PATH = /^[^/]+(?:\/charts\/[^/]+)*\/(crds|templates)\//;
+
+interface ManifestFile {
+  name: string;
+  text: string;
+}
+
+interface ReadOptions {
+  /** A host's own size limit, in place of 64 MiB. */
+  maxBytes?: number;
+  /** For text out of Helm's records: values are not checked, and hooks and CRDs stay among `objects`. */
+  stored?: boolean;
+}
+
+/** Where a value stands in the input. */
+interface Origin extends Place {
+  source: string | undefined;
+  /** The text to record, when the value is a whole document that Helm can read as it is. */
+  text: string | undefined;
+  /** For an item of a list: the outermost list, and the words that tell the item in a message. */
+  list?: { document: JsonMap; position: string };
+}
+
+/** Reads YAML and JSON as kubectl does. The order is kept, with no namespace filled in and no duplicate removed. */
+export function readManifest(files: ManifestFile[], options: ReadOptions = {}): Manifest {
+  // A record can be larger than the input that it came from, and must stay readable.
+  const allowance = { bytes: options.stored && !options.maxBytes ? MAX_BYTES : bytesLeft(files, options.maxBytes) };
+  const reading = new Reading(options.stored ?? false, allowance);
+  for (const file of files) reading.addFile(file);
+  return reading.finish();
+}
+
+function bytesLeft(files: ManifestFile[], maxBytes: number = MAX_BYTES): number {
+  let left = maxBytes;
+  for (const { name, text } of files) {
+    left -= text.length > left ? text.length : new TextEncoder().encode(text).length;
+    if (left >= 0) continue;
+    const limit = maxBytes % 2 ** 20 === 0 ? `${maxBytes / 2 ** 20} MiB` : `${maxBytes} bytes`;
+    throw limitExceeded({ file: name, line: 1 }, `the manifest passes the size limit of ${limit}`);
+  }
+  return left;
+}
+
+function chartFolderOf(source: string | undefined): string | undefined {
+  return CHART_PATH.exec(source ?? '')?.[1];
+}
+
+class Reading {
+  private readonly manifest: Manifest = { objects: [], hooks: [], crds: [], warnings: [] };
+  private readonly problems: string[] = [];
+  private readonly stored: boolean;
+  private readonly allowance: AliasAllowance;
+  private count = 0;
+
+  constructor(stored: boolean, allowance: AliasAllowance) {
+    this.stored = stored;
+    this.allowance = allowance;
+  }
+
+  addFile({ name: file, text }: ManifestFile): void {
+    // Files joined with `cat` have a byte-order mark at the start of each.
+    const clean = text.replace(/\r\n?/g, '\n').replace(/(?<=^|\n)\ufeff/g, '');
+    let source: string | undefined;
+    for (const { header, body, line } of sectionsOf(clean)) {
+      if (this.problems.length > MAX_PROBLEMS) return;
+      const { source: stated, comments } = splitHeader(header);
+      // Helm prints a file of `crds/` whole, so only its first document has the comment.
+      if (chartFolderOf(source) !== 'crds' || chartFolderOf(stated)) source = stated;
+      let lead = comments.replace(/^(%YAML .*|[ \t]+)/gm, '');
+      try {
+        for (const parsed of parseDocuments(body, { file, line }, this.allowance)) {
+          const own = parsed.text && withoutOuterBlankLines(lead + parsed.text);
+          if (parsed.value !== null) this.addValue(parsed.value, { file, line: parsed.line, source, text: own });
+          lead = '';
+        }
+      } catch (error) {
+        if (!hasCode(error, 'invalid-manifest')) throw error;
+        this.problems.push(messageOf(error));
+      }
+    }
+  }
+
+  finish(): Manifest {
+    if (this.problems.length === 0) return this.manifest;
+    const lines = this.problems.slice(0, MAX_PROBLEMS);
+    if (this.problems.length > MAX_PROBLEMS) lines.push(`Only the first ${MAX_PROBLEMS} errors are shown.`);
+    throw new DavitError('invalid-manifest', lines.join('\n'));
+  }
+
+  private addValue(value: unknown, origin: Origin): void {
+    if (this.problems.length > MAX_PROBLEMS) return;
+    if (!isMap(value)) {
+      this.report(origin, [`expected a map with apiVersion, kind and metadata, but this is ${typeOf(value)}`]);
+      return;
+    }
+    const items = listItems(value);
+    if (!items) {
+      this.addObject(value, origin);
+      return;
+    }
+    for (const [index, item] of items.entries()) {
+      const position = `${origin.list?.position ?? ''}item ${index + 1} of the list: `;
+      this.addValue(item, { ...origin, text: undefined, list: { document: origin.list?.document ?? value, position } });
+    }
+  }
+
+  private addObject(value: JsonMap, origin: Origin): void {
+    if (++this.count > MAX_OBJECTS) throw limitExceeded(origin, 'the manifest passes the limit of 20,000 objects');
+    if (this.stored && hasOnlyGenerateName(value)) {
+      this.warn(origin, `a ${mention(value.kind)} with only a generateName is left out`);
+      return;
+    }
+    if (this.report(origin, identityProblems(value))) return;
+    const object = value as Unstructured;
+    const encoded = encodeListAnnotations(object);
+    if (!this.stored && this.report(origin, valueProblems(object))) return;
+    const changed = normalize(object, (message) => this.warn(origin, `${titleOf(object)}: ${message}`));
+    const text = origin.text === undefined || encoded || changed ? recordJson(object) : origin.text;
+    const { file, line, source } = origin;
+    this.classify({ object, text, file, line, ...(source && { source }) }, origin);
+  }
+
+  private classify(document: ManifestDocument, origin: Origin): void {
+    if (this.stored || chartFolderOf(origin.source) === 'crds') {
+      this.manifest[this.stored ? 'objects' : 'crds'].push(document);
+      return;
+    }
+    // In a chart, Helm looks for the annotation on a list itself and never on its items.
+    const ofList = origin.list && hookSettingsOf(origin.list.document);
+    const hook = origin.list && chartFolderOf(origin.source) ? ofList : (ofList ?? hookSettingsOf(document.object));
+    if (!hook) this.manifest.objects.push(document);
+    else if ('events' in hook) this.manifest.hooks.push({ ...document, ...hook });
+    else {
+      const event = hook.unknownEvent === '' ? 'an empty event' : `the unknown event ${mention(hook.unknownEvent)}`;
+      this.warn(origin, `${titleOf(document.object)} is left out, as Helm leaves it out: helm.sh/hook has ${event}`);
+    }
+  }
+
+  /** Tells whether there was anything to report. */
+  private report(origin: Origin, problems: string[]): boolean {
+    for (const problem of problems) this.problems.push(at(origin, (origin.list?.position ?? '') + problem));
+    return problems.length > 0;
+  }
+
+  private warn(origin: Origin, message: string): void {
+    this.manifest.warnings.push(at(origin, message));
+  }
+}

@@ -1,0 +1,75 @@
+import { parseJson } from '../json.ts';
+import { type AliasAllowance, MAX_DEPTH, nestedTooDeep, type Place } from './limits.ts';
+import { countLines, skipIdleLines } from './sections.ts';
+import { parseYaml } from './yaml.ts';
+
+export interface ParsedDocument {
+  value: unknown;
+  line: number;
+  /** The text that the value came from, unless Helm would read it differently out of a record. */
+  text: string | undefined;
+}
+
+/** JSON that Helm's YAML parser refuses or misreads: two escapes, tabs, some raw characters, a colon on its own line. */
+const JSON_ONLY = /\\\/|\\u[dD][89a-fA-F]|[\t\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|\n *:/;
+
+/** The documents in a section's body: any number of JSON objects, or one in YAML. */
+export function* parseDocuments(body: string, place: Place, allowance: AliasAllowance): Generator<ParsedDocument> {
+  let position = 0;
+  let line = place.line;
+  while (position < body.length) {
+    const json = jsonObjectAt(body, position, { file: place.file, line });
+    if (!json) {
+      const text = body.slice(position);
+      const { value, portable } = parseYaml(text, { file: place.file, line }, allowance);
+      // Helm trims each document, which would shift the first line of an indented one.
+      yield { value, line, text: portable && !/^\s/.test(text) ? text : undefined };
+      return;
+    }
+    yield { value: json.value, line, text: JSON_ONLY.test(json.text) ? undefined : json.text };
+    const next = skipIdleLines(body, json.end);
+    line += countLines(body.slice(position, next));
+    position = next;
+  }
+}
+
+/** Undefined for text that is not JSON. It may still be YAML, and if not, that parser can tell the line. */
+function jsonObjectAt(
+  body: string,
+  position: number,
+  place: Place,
+): { value: unknown; text: string; end: number } | undefined {
+  const opening = /\s*\{\s*["}]/y;
+  opening.lastIndex = position;
+  if (!opening.test(body)) return undefined;
+  const end = endOfBrackets(body, position, place);
+  const text = body.slice(position, end).trimStart();
+  try {
+    return { value: parseJson(text), text, end };
+  } catch {
+    return undefined;
+  }
+}
+
+function endOfBrackets(text: string, start: number, place: Place): number {
+  const signs = /["[\]{}]/g;
+  let depth = 0;
+  signs.lastIndex = start;
+  while (signs.test(text)) {
+    const sign = text[signs.lastIndex - 1];
+    if (sign === '"') signs.lastIndex = endOfString(text, signs.lastIndex);
+    else depth += sign === '{' || sign === '[' ? 1 : -1;
+    if (depth > MAX_DEPTH) throw nestedTooDeep(place);
+    if (depth === 0) return signs.lastIndex;
+  }
+  return text.length;
+}
+
+function endOfString(text: string, start: number): number {
+  for (let quote = text.indexOf('"', start); quote >= 0; quote = text.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (text[quote - backslashes - 1] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return quote + 1;
+  }
+  return text.length;
+}

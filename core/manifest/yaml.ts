@@ -1,0 +1,156 @@
+import {
+  constructFromEvents,
+  EVENT_ID,
+  type Event,
+  getScalarValue,
+  parseEvents,
+  SCALAR_STYLE,
+  YAMLException,
+} from 'js-yaml';
+import { DavitError } from '../errors.ts';
+import { type AliasAllowance, at, limitExceeded, MAX_DEPTH, nestedTooDeep, type Place } from './limits.ts';
+import { KUBECTL_SCHEMA, SCHEMA_REASONS } from './yaml-schema.ts';
+
+/** What a node counts for beside its text. It is about what one takes in memory, so empty nodes cannot evade the limit. */
+const NODE_BYTES = 32;
+/** How much text may be parsed again to mend the indentation of one document. */
+const MAX_REPARSED = 32 * 1024 * 1024;
+
+// The parser's reasons can quote an alias or a tag, and an unquoted password that starts with * or ! is one.
+// So a reason only chooses among these words and is never shown.
+const EXPLANATIONS: [RegExp, string][] = [
+  [/^tab char/, 'a tab is used for indentation'],
+  [/^(unidentified alias|name of an alias|alias node)/, 'an alias has no anchor (quote a value that starts with *)'],
+  [/^bad indentation|^end of the stream/, 'bad indentation, or a value that needs quotes'],
+  [/^unexpected end .* quoted scalar$/, 'a quote is not closed'],
+  [/^unexpected end .* flow collection$|^missed comma/, 'a comma or a closing bracket is missing'],
+  [/^deficient indentation/, 'a quote or a bracket is not closed, or its lines are not indented'],
+  [/^(unknown escape|expected hexadecimal|expected a valid Unicode)/, 'a bad escape in double quotes'],
+  [/^(the stream contains non-printable|null byte|expected valid JSON)/, 'a control character (is the file UTF-8?)'],
+  [/^(can not read a block mapping|expected ':'|a whitespace character)/, 'a key lacks its colon and space'],
+  [/^(cannot resolve|tag |named tag|undeclared tag)/, 'a bad tag (quote a value that starts with !)'],
+];
+
+export interface YamlDocument {
+  value: unknown;
+  /** Whether Helm gets the same value from the text, once the blank lines at its end are gone. */
+  portable: boolean;
+}
+
+/** Parses one document. No two places in the result share a map or a list, so it is safe to change. */
+export function parseYaml(text: string, place: Place, allowance: AliasAllowance): YamlDocument {
+  try {
+    // kubectl ends the last line for the parser, which shows in a block scalar.
+    const { source, events } = parseLeniently(text.endsWith('\n') ? text : `${text}\n`);
+    const expanded = measureAliases(source, events, place);
+    allowance.bytes -= expanded;
+    if (allowance.bytes < 0) throw limitExceeded(place, 'YAML aliases expand past the size limit of a manifest');
+    const [value = null, ...others] = constructFromEvents(events, { source, schema: KUBECTL_SCHEMA, json: true });
+    if (others.length > 0) throw new YAMLException('end of the stream is expected');
+    const portable = !endsInBlankLines(source, events) && !hasJsonEscapes(source, events);
+    return { value: expanded > 0 ? unshared(value) : value, portable };
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const where = { file: place.file, line: place.line + (error.mark?.line ?? 0) };
+    if (error.reason.startsWith('nesting exceeded')) throw nestedTooDeep(where);
+    const explanation =
+      Object.values(SCHEMA_REASONS).find((reason) => reason === error.reason) ??
+      EXPLANATIONS.find(([pattern]) => pattern.test(error.reason))?.[1];
+    throw new DavitError('invalid-manifest', at(where, `syntax error${explanation ? `: ${explanation}` : ''}`));
+  }
+}
+
+/**
+ * kubectl accepts any indentation inside brackets and quotes, as in a `]` right below its key. js-yaml does not.
+ * Leading spaces mean nothing there, so each line that it objects to is indented.
+ */
+function parseLeniently(text: string): { source: string; events: Event[] } {
+  let source = text;
+  let first: YAMLException | undefined;
+  let padding = '';
+  for (let reparsed = 0; ; reparsed += source.length) {
+    try {
+      return { source, events: parseEvents(source, { maxDepth: MAX_DEPTH + 10 }) };
+    } catch (error) {
+      if (!(error instanceof YAMLException) || !error.mark) throw error;
+      // A quote or bracket that is never closed is best reported where the indentation first fell back.
+      if (error.reason !== 'deficient indentation') throw first && /^unexpected end/.test(error.reason) ? first : error;
+      first ??= error;
+      if (error.mark.position >= source.length || reparsed > MAX_REPARSED) throw first;
+      padding ||= ' '.repeat(deepestIndentation(text) + 1);
+      const lineStart = source.lastIndexOf('\n', error.mark.position - 1) + 1;
+      source = source.slice(0, lineStart) + padding + source.slice(lineStart);
+    }
+  }
+}
+
+function deepestIndentation(text: string): number {
+  let deepest = 0;
+  for (const [indentation] of text.matchAll(/^[ ?:-]+/gm)) deepest = Math.max(deepest, indentation.length);
+  return deepest;
+}
+
+interface Extent {
+  bytes: number;
+  depth: number;
+  open: boolean;
+}
+
+/** How many bytes the aliases add, learned without expanding them. Refuses cycles and deep nesting. */
+function measureAliases(source: string, events: Event[], place: Place): number {
+  const anchors = new Map<string, Extent>();
+  const parents: Extent[] = [];
+  let expanded = 0;
+  for (const event of events) {
+    let node: Extent | undefined;
+    if (event.type === EVENT_ID.POP) {
+      node = parents.pop();
+      if (node) node.open = false;
+    } else if (event.type === EVENT_ID.ALIAS) {
+      node = anchors.get(source.slice(event.anchorStart, event.anchorEnd));
+      if (node?.open) throw limitExceeded(place, 'a YAML alias contains itself, so it expands past the size limit');
+      expanded += node?.bytes ?? 0;
+    } else if (event.type !== EVENT_ID.DOCUMENT) {
+      node =
+        event.type === EVENT_ID.SCALAR
+          ? { bytes: NODE_BYTES + event.valueEnd - event.valueStart, depth: 0, open: false }
+          : { bytes: NODE_BYTES, depth: 1, open: true };
+      if (event.anchorStart >= 0) anchors.set(source.slice(event.anchorStart, event.anchorEnd), node);
+    }
+    if (!node) continue;
+    if (parents.length + node.depth > MAX_DEPTH) throw nestedTooDeep(place);
+    const parent = parents.at(-1);
+    if (node.open) parents.push(node);
+    else if (parent) {
+      parent.bytes += node.bytes;
+      parent.depth = Math.max(parent.depth, node.depth + 1);
+    }
+  }
+  return expanded;
+}
+
+function unshared(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(unshared);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, unshared(item)]));
+}
+
+function endsInBlankLines(source: string, events: Event[]): boolean {
+  const last = events.findLast((event) => event.type !== EVENT_ID.POP);
+  if (last?.type !== EVENT_ID.SCALAR) return false;
+  if (last.style !== SCALAR_STYLE.LITERAL_BLOCK && last.style !== SCALAR_STYLE.FOLDED_BLOCK) return false;
+  const value = getScalarValue(source, last);
+  const content = value.trimEnd();
+  return content === '' ? value !== '' : value.slice(content.length, -1).includes('\n');
+}
+
+/** YAML 1.2 took `\/` and surrogate pairs from JSON. Helm's parser knows neither. */
+function hasJsonEscapes(source: string, events: Event[]): boolean {
+  const escapes = /\\\/|\\u[dD][89a-fA-F]/;
+  return events.some(
+    (event) =>
+      event.type === EVENT_ID.SCALAR &&
+      event.style === SCALAR_STYLE.DOUBLE_QUOTED &&
+      escapes.test(source.slice(event.valueStart, event.valueEnd)),
+  );
+}

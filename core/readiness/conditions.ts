@@ -1,0 +1,33 @@
+import { isMap, type JsonMap, valueAt } from '../json.ts';
+import type { Unstructured } from '../kube/object.ts';
+
+// A custom resource may put anything in its status, so nothing here takes a shape for granted.
+
+export function mapsAt(root: unknown, ...path: string[]): JsonMap[] {
+  const list = valueAt(root, ...path);
+  return Array.isArray(list) ? list.filter(isMap) : [];
+}
+
+export function numberAt(root: unknown, ...path: string[]): number | undefined {
+  const value = valueAt(root, ...path);
+  return typeof value === 'number' ? value : undefined;
+}
+
+/** A counter in the status. The server leaves out those that are zero. */
+export function counter(object: Unstructured, name: string): number {
+  return numberAt(object, 'status', name) ?? 0;
+}
+
+/** The condition of a type, if it is there and has the given status. */
+export function conditionOf(object: Unstructured, type: string, status?: 'True' | 'False'): JsonMap | undefined {
+  return mapsAt(object, 'status', 'conditions').find(
+    (condition) => condition.type === type && (status === undefined || condition.status === status),
+  );
+}
+
+/** A summary, followed by the reason and message of a condition or a container state, as far as it has them. */
+export function explained(summary: string, detail: unknown): string {
+  return [summary, valueAt(detail, 'reason'), valueAt(detail, 'message')]
+    .filter((part) => typeof part === 'string' && part !== '')
+    .join(': ');
+}
