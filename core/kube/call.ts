@@ -1,0 +1,69 @@
+import manifest from '../../package.json' with { type: 'json' };
+import { DavitError } from '../errors.ts';
+import { parseJson, stringifyJson } from '../json.ts';
+import { errorOfResponse } from './status.ts';
+import { isSuccess, type KubeRequest, type KubeResponse, type Transport } from './transport.ts';
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** For the whole call, retries included; for a stream, until it is open. 60 s by default. */
+  timeoutMs?: number;
+}
+
+/** A request before it is encoded. */
+export interface Call extends CallOptions, Pick<KubeRequest, 'method' | 'path' | 'stream' | 'unrepeatable'> {
+  query?: Record<string, string | number | boolean | undefined>;
+  accept?: string;
+  contentType?: string;
+  body?: unknown;
+}
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function requestOf(call: Call): KubeRequest {
+  const { method, path, stream, unrepeatable } = call;
+  const query: Record<string, string> = {};
+  for (const [name, value] of Object.entries(call.query ?? {})) {
+    if (value !== undefined && value !== '') query[name] = String(value);
+  }
+  const headers = { accept: call.accept ?? 'application/json', 'user-agent': `davit/${manifest.version}` };
+  const request = { method, path, query, headers, stream, unrepeatable };
+  if (call.body === undefined) return request;
+  const contentType = call.contentType ?? 'application/json';
+  return { ...request, headers: { ...headers, 'content-type': contentType }, body: stringifyJson(call.body) };
+}
+
+/** Resolves with a successful reply, and throws a KubeError for any other. */
+export async function send(transport: Transport, call: Call): Promise<KubeResponse> {
+  const { signal, timeoutMs = DEFAULT_TIMEOUT_MS } = call;
+  signal?.throwIfAborted();
+  const controller = new AbortController();
+  const request = { ...requestOf(call), signal: controller.signal };
+  const abort = (): void => controller.abort(signal?.reason);
+  const expire = (): void => {
+    const message = `the server did not answer ${call.method} ${call.path} within ${timeoutMs / 1000} s`;
+    controller.abort(new DavitError('request-timeout', message, { transient: true }));
+  };
+  const timer = setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER_MS));
+  signal?.addEventListener('abort', abort, { once: true });
+  try {
+    const response = await transport(request);
+    if (isSuccess(response.status)) return response;
+    throw await errorOfResponse(request, response);
+  } finally {
+    clearTimeout(timer);
+    // An open stream is closed through its signal, so that link has to outlive the call.
+    if (!call.stream) signal?.removeEventListener('abort', abort);
+  }
+}
+
+export function parseReply<T>(call: Call, text: string): T {
+  try {
+    return parseJson<T>(text);
+  } catch {
+    // The parser's own message quotes the text, which may be a Secret.
+    const message = `the reply to ${call.method} ${call.path} is not JSON; check that the address is an API server's`;
+    throw new DavitError('unexpected-response', message);
+  }
+}

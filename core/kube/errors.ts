@@ -1,0 +1,45 @@
+import { DavitError, hasCode } from '../errors.ts';
+
+export interface StatusCause {
+  reason?: string;
+  message?: string;
+  field?: string;
+}
+
+interface KubeErrorDetails {
+  status: number;
+  reason?: string;
+  causes?: StatusCause[];
+  retryAfterMs?: number;
+  transient?: boolean;
+}
+
+/** A request that the API server answered with a failure. */
+export class KubeError extends DavitError {
+  override readonly name: string = 'KubeError';
+  /** The HTTP status. */
+  readonly status: number;
+  /** The server's own word, such as `AlreadyExists`. It may be empty. */
+  readonly reason: string;
+  readonly causes: StatusCause[];
+  readonly retryAfterMs?: number;
+
+  constructor(code: string, message: string, details: KubeErrorDetails) {
+    super(code, message, { transient: details.transient });
+    this.status = details.status;
+    this.reason = details.reason ?? '';
+    this.causes = details.causes ?? [];
+    this.retryAfterMs = details.retryAfterMs;
+  }
+}
+
+function matching(code: string): (error: unknown) => error is KubeError {
+  return (error: unknown): error is KubeError => error instanceof KubeError && hasCode(error, code);
+}
+
+export const isNotFound = matching('not-found');
+export const isAlreadyExists = matching('already-exists');
+export const isConflict = matching('conflict');
+export const isInvalid = matching('invalid');
+export const isForbidden = matching('forbidden');
+export const isExpired = matching('expired');

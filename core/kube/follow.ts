@@ -1,0 +1,35 @@
+import { isTransient } from '../errors.ts';
+import { backoffMs } from './backoff.ts';
+import type { CallOptions } from './call.ts';
+import { isExpired } from './errors.ts';
+import type { KubeObject } from './object.ts';
+import type { Resource, Selectors } from './resource.ts';
+import type { WatchEvent } from './watch.ts';
+
+/** A SYNC replaces all that was known: an object that it lacks is gone. */
+export type FollowEvent<T> = { type: 'SYNC'; items: T[] } | WatchEvent<T>;
+
+/**
+ * Lists, watches from that version, and lists again whenever it has expired.
+ * Once the first list has succeeded, only a final error or an abort ends it.
+ */
+export async function* follow<T extends KubeObject>(
+  resource: Pick<Resource<T>, 'client' | 'list' | 'watch'>,
+  options: Selectors & CallOptions = {},
+): AsyncIterable<FollowEvent<T>> {
+  let synced = false;
+  for (let failures = 1; ; failures++) {
+    try {
+      const { items, resourceVersion } = await resource.list(options);
+      synced = true;
+      yield { type: 'SYNC', items };
+      for await (const event of resource.watch({ ...options, resourceVersion })) {
+        failures = 1;
+        yield event;
+      }
+    } catch (error) {
+      if (!synced || options.signal?.aborted || !(isExpired(error) || isTransient(error))) throw error;
+      await resource.client.clock.sleep(backoffMs(failures, error), options.signal);
+    }
+  }
+}

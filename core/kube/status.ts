@@ -1,0 +1,97 @@
+import { valueAt } from '../json.ts';
+import { KubeError, type StatusCause } from './errors.ts';
+import type { KubeRequest, KubeResponse } from './transport.ts';
+
+/** The body of a failed reply, and of an ERROR event in a watch. */
+export interface Status {
+  code: number;
+  reason?: string;
+  message?: string;
+  details?: { kind?: string; causes?: StatusCause[]; retryAfterSeconds?: number };
+}
+
+const CODES: Record<number, string> = {
+  400: 'bad-request',
+  401: 'unauthorized',
+  403: 'forbidden',
+  404: 'not-found',
+  405: 'method-not-allowed',
+  406: 'not-acceptable',
+  409: 'conflict',
+  410: 'expired',
+  413: 'invalid',
+  415: 'unsupported-media-type',
+  422: 'invalid',
+  429: 'too-many-requests',
+  501: 'not-implemented',
+};
+
+// The API server answers 500 to these, though the fault is in the request and no retry can mend it.
+const BAD_OBJECT =
+  /failed to create typed patch object|failed to convert new object|field not declared in schema|request is too large|(trying to send|received) message larger than max/;
+
+const SECRET_PATH = /^\/api\/v1\/namespaces\/[^/]+\/secrets(\/|$)/;
+
+export async function errorOfResponse(request: KubeRequest, response: KubeResponse): Promise<KubeError> {
+  const body = parseLoosely(await response.text());
+  // Any other body is a gateway's page, which may quote the request, so it is not shown.
+  const status = valueAt(body, 'kind') === 'Status' ? (body as Status) : undefined;
+  const retryAfterSeconds = Number(response.header('retry-after')) || status?.details?.retryAfterSeconds;
+  return errorOfStatus(request, {
+    ...status,
+    code: response.status,
+    details: { ...status?.details, retryAfterSeconds },
+  });
+}
+
+export function errorOfStatus(request: KubeRequest, status: Status): KubeError {
+  const code = codeOf(status);
+  const shown = SECRET_PATH.test(request.path) ? withoutValues : (text: string): string => text;
+  const message = status.message || `the server answered ${status.code} to ${request.method} ${request.path}`;
+  const seconds = status.details?.retryAfterSeconds;
+  return new KubeError(code, shown(message), {
+    status: status.code,
+    reason: status.reason,
+    causes: status.details?.causes?.map((cause) => ({ ...cause, message: cause.message && shown(cause.message) })),
+    retryAfterMs: seconds ? seconds * 1000 : undefined,
+    transient:
+      code === 'conflict' ? isPassingConflict(request, status) : /^(server-error|too-many-requests)$/.test(code),
+  });
+}
+
+function codeOf({ code, reason, message = '' }: Status): string {
+  if (code === 409 && reason === 'AlreadyExists') return 'already-exists';
+  if (code === 500 && BAD_OBJECT.test(message)) return 'invalid';
+  return CODES[code] ?? (code >= 500 ? 'server-error' : 'unexpected-response');
+}
+
+function isPassingConflict(request: KubeRequest, { details }: Status): boolean {
+  if (details?.causes?.some((cause) => cause.reason === 'FieldManagerConflict')) return false;
+  // Admission loses races for a quota's counters, and reports that in the words used for a stale update.
+  if (details?.kind?.endsWith('resourcequotas') && !request.path.includes(`/${details.kind}/`)) return true;
+  return !hasPrecondition(parseLoosely(request.body ?? ''));
+}
+
+function hasPrecondition(body: unknown): boolean {
+  return ['uid', 'resourceVersion'].some((field) =>
+    Array.isArray(body)
+      ? body.some((operation) => valueAt(operation, 'path') === `/metadata/${field}`)
+      : valueAt(body, 'metadata', field) || valueAt(body, 'preconditions', field),
+  );
+}
+
+/** The API server quotes a mistyped value after "got", and the whole object when a patch leaves it unreadable. */
+function withoutValues(message: string): string {
+  const mistyped = /: expected [^,]+(?=, got )/.exec(message);
+  // The value is printed bare and may span lines, so nothing after it is safe to show.
+  if (mistyped) return message.slice(0, mistyped.index + mistyped[0].length);
+  return message.replace(/Invalid value: "(?:\{|map\[)(?:[^"\\]|\\.)*"/g, 'Invalid value');
+}
+
+function parseLoosely(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,50 @@
+export interface KubeRequest {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** Already encoded, and without the query. */
+  path: string;
+  query: Record<string, string>;
+  /** Names are lower case. */
+  headers: Record<string, string>;
+  body?: string;
+  signal?: AbortSignal;
+  /** A watch or a followed log: a successful reply is handed over unread. */
+  stream?: boolean;
+  /** Sending it twice could take effect twice, as a create with `generateName` does. */
+  unrepeatable?: boolean;
+}
+
+/** Unless it is a successful stream, it has been read in full and can be read any number of times. */
+export interface KubeResponse {
+  status: number;
+  header(name: string): string | undefined;
+  text(): Promise<string>;
+  chunks(): AsyncIterable<Uint8Array>;
+}
+
+/** Makes exactly one HTTP request. An abort rejects with the signal's own reason. */
+export type Transport = (request: KubeRequest) => Promise<KubeResponse>;
+
+export type Middleware = (next: Transport) => Transport;
+
+export interface Connection {
+  server: string;
+  /** The context's namespace, else `default`. */
+  namespace: string;
+  transport: Transport;
+  close(): void;
+}
+
+export function isSuccess(status: number): boolean {
+  return status >= 200 && status < 300;
+}
+
+export function bufferedResponse(status: number, header: KubeResponse['header'], body: Uint8Array): KubeResponse {
+  return {
+    status,
+    header,
+    text: async (): Promise<string> => new TextDecoder().decode(body),
+    async *chunks(): AsyncIterable<Uint8Array> {
+      yield body;
+    },
+  };
+}

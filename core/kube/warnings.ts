@@ -1,0 +1,20 @@
+import type { KubeRequest, KubeResponse, Middleware, Transport } from './transport.ts';
+
+// `299 - "text"`. Several Warning headers arrive joined by commas.
+const WARNING = /\b299 \S+ "((?:[^"\\]|\\.)*)"/g;
+
+/** Passes on each of the server's warnings the first time that it is seen. */
+export function reportingWarnings(onWarning: (text: string) => void): Middleware {
+  const seen = new Set<string>();
+  return (next: Transport): Transport =>
+    async (request: KubeRequest): Promise<KubeResponse> => {
+      const response = await next(request);
+      for (const [, quoted = ''] of response.header('warning')?.matchAll(WARNING) ?? []) {
+        const text = quoted.replace(/\\(.)/g, '$1');
+        if (seen.has(text)) continue;
+        seen.add(text);
+        onWarning(text);
+      }
+      return response;
+    };
+}

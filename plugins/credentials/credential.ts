@@ -1,0 +1,69 @@
+import type { Clock } from '../../core/clock.ts';
+import {
+  bufferedResponse,
+  type KubeRequest,
+  type KubeResponse,
+  type Middleware,
+  type Transport,
+} from '../../core/kube/transport.ts';
+import { unlessAborted } from '../transports/exchange.ts';
+import type { ClientCertificate } from '../transports/http2.ts';
+
+export interface Credential {
+  /** The Authorization header. */
+  authorization?: string;
+  certificate?: ClientCertificate;
+  /** Milliseconds since the epoch. Without it, the credential is kept until it is refused. */
+  expiresAt?: number;
+}
+
+export type CredentialSource = () => Promise<Credential>;
+
+interface Authentication {
+  server: string;
+  source: CredentialSource;
+  clock: Clock;
+  /** Called with the client certificate, or the lack of one, of each new credential. */
+  present(certificate: ClientCertificate | undefined): void;
+}
+
+/** Adds a credential, which is kept until it expires or is refused. Concurrent requests share one lookup. */
+export function authenticating({ server, source, clock, present }: Authentication): Middleware {
+  let cached: Credential | undefined;
+  let lookup: Promise<Credential> | undefined;
+
+  async function renew(): Promise<Credential> {
+    const credential = await source();
+    present(credential.certificate);
+    cached = credential;
+    return credential;
+  }
+
+  async function current(): Promise<Credential> {
+    if (cached && clock.now() < (cached.expiresAt ?? Infinity)) return cached;
+    lookup ??= renew().finally(() => {
+      lookup = undefined;
+    });
+    return lookup;
+  }
+
+  return (next: Transport): Transport =>
+    async (request: KubeRequest): Promise<KubeResponse> => {
+      const credential = await unlessAborted(current(), request.signal);
+      const { authorization } = credential;
+      const response = await next(
+        authorization ? { ...request, headers: { ...request.headers, authorization } } : request,
+      );
+      if (response.status !== 401) return response;
+      // A late refusal of an older credential says nothing about its successor.
+      if (cached === credential) cached = undefined;
+      return refusal(server, response);
+    };
+}
+
+/** The server says only "Unauthorized". The reply stays a 401, so that the retry above can try a new credential. */
+function refusal(server: string, response: KubeResponse): KubeResponse {
+  const message = `the cluster at ${server} refused your credentials, which may have expired; log in again or renew them`;
+  const status = JSON.stringify({ kind: 'Status', reason: 'Unauthorized', message });
+  return bufferedResponse(401, response.header, Buffer.from(status));
+}

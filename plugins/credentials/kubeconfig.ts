@@ -1,0 +1,100 @@
+import { systemClock } from '../../core/clock.ts';
+import { DavitError } from '../../core/errors.ts';
+import { type JsonMap, valueAt } from '../../core/json.ts';
+import type { Connection } from '../../core/kube/transport.ts';
+import { type Http2Options, Http2Transport } from '../transports/http2.ts';
+import { proxyFor } from '../transports/proxy.ts';
+import { inClusterContext, selectContext } from './context.ts';
+import { authenticating, type Credential } from './credential.ts';
+import { type Entry, pemField, readKubeconfig, readText, textField } from './kubeconfig-files.ts';
+import { credentialOf, impersonationOf } from './user.ts';
+
+/** Each of these overrides the kubeconfig, as kubectl's flags do. */
+export interface ConnectOptions {
+  kubeconfig?: string;
+  context?: string;
+  server?: string;
+  token?: string;
+  caFile?: string;
+  insecure?: boolean;
+  tlsServerName?: string;
+  asUser?: string;
+  asGroups?: string[];
+}
+
+/** Reads the configuration. Nothing is dialled, and no credential plugin runs, before the first request. */
+export async function connect(options: ConnectOptions = {}, env: NodeJS.ProcessEnv = process.env): Promise<Connection> {
+  const config = readKubeconfig(options.kubeconfig, env);
+  // A pod's token is for the pod's own cluster, and never stands in for a file or a server that was asked for.
+  const { cluster, user, namespace } =
+    selectContext(config, options.context) ?? (options.server || options.kubeconfig ? {} : inClusterContext(env)) ?? {};
+  const address = options.server || textField(cluster, 'server');
+  if (!address) throw noCluster(config.files);
+
+  const endpoint = endpointOf(address, cluster, options, env);
+  const server = `${endpoint.server.origin}${endpoint.server.pathname}`.replace(/\/+$/, '');
+  const wire = new Http2Transport({ ...endpoint, headers: impersonationOf(user, options) });
+  const closed = new AbortController();
+  const execContext = { cluster: describe(server, endpoint, cluster), env, signal: closed.signal };
+  const authenticate = authenticating({
+    server,
+    clock: systemClock,
+    // Like kubectl, send no credential without TLS.
+    source: async (): Promise<Credential> =>
+      endpoint.server.protocol === 'https:' ? credentialOf(user, options.token, execContext) : {},
+    present: (certificate): void => wire.present(certificate),
+  });
+  return {
+    server,
+    namespace: namespace || 'default',
+    transport: authenticate(wire.send),
+    close(): void {
+      closed.abort();
+      wire.close();
+    },
+  };
+}
+
+function endpointOf(
+  address: string,
+  cluster: Entry | undefined,
+  options: ConnectOptions,
+  env: NodeJS.ProcessEnv,
+): Http2Options {
+  const url = address.includes('://') ? address : `https://${address}`;
+  if (!URL.canParse(url) || !/^https?:/i.test(url)) {
+    const source = options.server ? 'the server given' : `the server of "${cluster?.name}" in ${cluster?.file}`;
+    throw new DavitError('invalid-kubeconfig', `${source} is not an https:// or http:// address`);
+  }
+  const server = new URL(url);
+  return {
+    server,
+    proxy: proxyFor(server, textField(cluster, 'proxy-url'), env),
+    ca: options.caFile ? readText(options.caFile, 'the CA file') : pemField(cluster, 'certificate-authority'),
+    insecure: options.insecure || (!options.caFile && cluster?.fields['insecure-skip-tls-verify'] === true),
+    // The kubeconfig's name belongs to the kubeconfig's server.
+    serverName: options.tlsServerName || (options.server ? undefined : textField(cluster, 'tls-server-name')),
+  };
+}
+
+/** The cluster as an exec plugin is told of it. */
+function describe(server: string, { ca, insecure, serverName }: Http2Options, cluster: Entry | undefined): JsonMap {
+  const extensions = [cluster?.fields.extensions].flat();
+  const forPlugins = extensions.find((item) => valueAt(item, 'name') === 'client.authentication.k8s.io/exec');
+  return {
+    server,
+    'tls-server-name': serverName,
+    'insecure-skip-tls-verify': insecure,
+    'certificate-authority-data': ca && Buffer.from(ca).toString('base64'),
+    'proxy-url': textField(cluster, 'proxy-url'),
+    config: valueAt(forPlugins, 'extension'),
+  };
+}
+
+function noCluster(files: string[]): DavitError {
+  const message =
+    files.length > 0
+      ? `no cluster is selected in ${files.join(', ')}; set current-context, or choose one with --kube-context`
+      : 'no kubeconfig was found; set KUBECONFIG, pass --kubeconfig or create ~/.kube/config';
+  return new DavitError('no-kubeconfig', message);
+}

@@ -1,0 +1,80 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import net, { type Socket } from 'node:net';
+import { unescape as decodePercents } from 'node:querystring';
+import tls, { type SecureContext } from 'node:tls';
+import { DavitError } from '../../core/errors.ts';
+import { hostOf, portOf } from './proxy.ts';
+
+/** Where and how to open a socket. */
+export interface Route {
+  server: URL;
+  proxy?: URL;
+  secureContext?: SecureContext;
+  insecure?: boolean;
+  /** The name that the certificate must have, when it is not the host's. */
+  serverName?: string;
+}
+
+const CONNECT_TIMEOUT_MS = 10_000;
+
+/** A connected socket, past the proxy and the TLS handshake. */
+export async function dial(route: Route, protocols: string[], signal: AbortSignal): Promise<Socket> {
+  signal.throwIfAborted();
+  const attempt = new AbortController();
+  const abort = (): void => attempt.abort(signal.reason);
+  const timer = setTimeout(() => attempt.abort(new Error('connecting timed out')), CONNECT_TIMEOUT_MS);
+  signal.addEventListener('abort', abort);
+  let socket: Socket | undefined;
+  try {
+    const host = hostOf(route.server);
+    socket = route.proxy
+      ? await tunnel(route.proxy, route.server, attempt.signal)
+      : net.connect({ host, port: portOf(route.server), autoSelectFamily: true });
+    if (socket.connecting) await once(socket, 'connect', { signal: attempt.signal });
+    socket.setNoDelay().setKeepAlive(true, 15_000);
+    if (route.server.protocol === 'http:') return socket;
+    const name = route.serverName || host;
+    socket = tls.connect({
+      socket,
+      host: name,
+      // TLS allows no address as a server name. The certificate is then checked against `host`.
+      servername: net.isIP(name) ? undefined : name,
+      secureContext: route.secureContext,
+      rejectUnauthorized: !route.insecure,
+      ALPNProtocols: protocols,
+    });
+    await once(socket, 'secureConnect', { signal: attempt.signal });
+    return socket;
+  } catch (error) {
+    socket?.destroy();
+    throw attempt.signal.aborted ? attempt.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', abort);
+  }
+}
+
+async function tunnel(proxy: URL, server: URL, signal: AbortSignal): Promise<Socket> {
+  const target = `${server.hostname}:${portOf(server)}`;
+  const login = Buffer.from(decodePercents(`${proxy.username}:${proxy.password}`)).toString('base64');
+  const request = (proxy.protocol === 'https:' ? https : http).request({
+    method: 'CONNECT',
+    host: hostOf(proxy),
+    port: portOf(proxy),
+    // Node would otherwise check the proxy's certificate against the Host header.
+    servername: net.isIP(hostOf(proxy)) ? '' : hostOf(proxy),
+    path: target,
+    headers: { host: target, ...(proxy.username && { 'proxy-authorization': `Basic ${login}` }) },
+    agent: false,
+    signal,
+  });
+  const [{ statusCode = 0 }, socket] = (await once(request.end(), 'connect').catch((error: Error) => {
+    throw new Error(`proxy ${proxy.host}: ${error.message}`);
+  })) as [http.IncomingMessage, Socket];
+  if (statusCode === 200) return socket;
+  socket.destroy();
+  const message = `the proxy ${proxy.host} answered ${statusCode} when asked for ${target}; check its address and login`;
+  throw new DavitError('unreachable', message, { transient: statusCode >= 500 });
+}

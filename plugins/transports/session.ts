@@ -1,0 +1,101 @@
+import http2, { type ClientHttp2Session, type ClientHttp2Stream } from 'node:http2';
+import type { Socket } from 'node:net';
+import type { Incoming, Outgoing } from './exchange.ts';
+
+// The default window of 64 KiB would cost a round trip for each 64 KiB of a reply.
+const STREAM_WINDOW = 16 * 2 ** 20;
+const SESSION_WINDOW = 2 ** 30;
+// Past this many megabytes of queued bodies Node refuses new streams. Its default is 10.
+const SESSION_MEMORY_MB = 2048;
+// What the API server allows, and the least that HTTP/2 recommends.
+const USUAL_STREAM_LIMIT = 100;
+
+/** One HTTP/2 connection. It keeps the process alive only while it carries a request. */
+export class Session {
+  readonly #session: ClientHttp2Session;
+  #active = 0;
+  #streamLimit: number | undefined;
+  /** Resolves once the server has said how many streams it allows, or the connection has ended. */
+  readonly settled: Promise<void>;
+
+  constructor(server: URL, socket: Socket, pingMs: number, closed: AbortSignal) {
+    const session = http2.connect(server.origin, {
+      createConnection: () => socket,
+      maxSessionMemory: SESSION_MEMORY_MB,
+      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW },
+    });
+    this.#session = session;
+    session.once('connect', () => session.destroyed || session.setLocalWindowSize(SESSION_WINDOW));
+    // Each open stream gets the same error and reports it.
+    session.on('error', () => {});
+    session.on('remoteSettings', ({ maxConcurrentStreams = USUAL_STREAM_LIMIT }) => {
+      this.#streamLimit = maxConcurrentStreams;
+    });
+    this.settled = new Promise((resolve) => session.once('remoteSettings', () => resolve()).once('close', resolve));
+    const destroy = (): void => session.destroy(closed.reason);
+    closed.addEventListener('abort', destroy);
+    session.once('close', () => closed.removeEventListener('abort', destroy));
+    this.#keepChecking(socket, pingMs);
+  }
+
+  /** False after a GOAWAY too, on which Node closes the session and lets its open streams finish. */
+  get usable(): boolean {
+    return !this.#session.closed && !this.#session.destroyed;
+  }
+
+  get full(): boolean {
+    return this.#active >= (this.#streamLimit ?? 1);
+  }
+
+  get awaitingSettings(): boolean {
+    return this.#streamLimit === undefined;
+  }
+
+  /** Takes no more requests, and closes when the open ones are done. */
+  retire(): void {
+    this.#session.close();
+  }
+
+  exchange({ method, path, headers, body, signal }: Outgoing): Promise<Incoming> {
+    return new Promise((resolve, reject) => {
+      const stream = this.#session.request({ ...headers, ':method': method, ':path': path }, { endStream: !body });
+      const abort = (): void => {
+        stream.close(http2.constants.NGHTTP2_CANCEL);
+        stream.destroy();
+      };
+      signal?.addEventListener('abort', abort, { once: true });
+      if (this.#active++ === 0) this.#session.ref();
+      stream.on('error', reject);
+      stream.once('response', (reply) =>
+        resolve({ status: reply[':status'] ?? 0, headers: reply, body: read(stream) }),
+      );
+      stream.once('close', () => {
+        signal?.removeEventListener('abort', abort);
+        if (--this.#active === 0) this.#session.unref();
+        reject(new Error('the connection closed before a reply'));
+      });
+      if (body) stream.end(body);
+    });
+  }
+
+  /** A connection that a firewall has forgotten gives no sign, except that nothing comes back. */
+  #keepChecking(socket: Socket, pingMs: number): void {
+    const session = this.#session;
+    let bytesAtPing: number | undefined;
+    const timer = setInterval(() => {
+      if (session.destroyed) return;
+      if (socket.bytesRead === bytesAtPing) return session.destroy(new Error('it stopped answering'));
+      // Node sends no ping after a GOAWAY, so silence then proves nothing.
+      bytesAtPing = session.closed ? undefined : socket.bytesRead;
+      session.ping(() => {});
+    }, pingMs).unref();
+    session.once('close', () => clearInterval(timer));
+    session.unref();
+  }
+}
+
+async function* read(stream: ClientHttp2Stream): AsyncIterable<Buffer> {
+  yield* stream;
+  // Node ends a stream without an error when it is cancelled or its socket closes.
+  if (stream.rstCode) throw new Error('the connection closed in the middle of a reply');
+}
