@@ -4,9 +4,16 @@ export const MAX_BYTES = 64 * 1024 * 1024;
 export const MAX_OBJECTS = 20_000;
 export const MAX_DEPTH = 200;
 
-/** What is left of the size limit for YAML aliases to expand into. All documents of one input share it. */
-export interface AliasAllowance {
-  bytes: number;
+/** The work that a small text can cause. All documents of one input share it. */
+export interface Allowance {
+  /** What is left of the size limit for YAML aliases to expand into. */
+  aliasBytes: number;
+  /** How much text may still be parsed again after mending it. */
+  reparsedBytes: number;
+}
+
+export function allowanceOf(aliasBytes: number): Allowance {
+  return { aliasBytes, reparsedBytes: MAX_BYTES / 4 };
 }
 
 export interface Place {

@@ -2,7 +2,7 @@ import { dump } from 'js-yaml';
 import { DavitError } from '../errors.ts';
 import { isMap, type JsonMap, valueAt } from '../json.ts';
 import type { Unstructured } from '../kube/object.ts';
-import { type AliasAllowance, MAX_BYTES } from './limits.ts';
+import { type Allowance, allowanceOf, MAX_BYTES } from './limits.ts';
 import { listItems } from './lists.ts';
 import { base64OfText, textOfBase64 } from './secret-data.ts';
 import { type Section, sectionsOf, splitHeader } from './sections.ts';
@@ -106,11 +106,11 @@ export function maskObject<Masked extends JsonMap>(object: Masked): Masked {
 
 /** A record's manifest or hook with its Secrets masked, and every other document byte for byte. */
 export function maskManifest(text: string): string {
-  const allowance = { bytes: MAX_BYTES };
+  const allowance = allowanceOf(MAX_BYTES);
   return Array.from(sectionsOf(text), (section) => maskSection(section, allowance)).join('');
 }
 
-function maskSection({ marker, header, body, line }: Section, allowance: AliasAllowance): string {
+function maskSection({ marker, header, body, line }: Section, allowance: Allowance): string {
   // The comments above a Secret go with those inside it, since either may repeat a value.
   const { source } = splitHeader(header);
   const opening = (marker && '---\n') + (source ? `# Source: ${source}\n` : '');

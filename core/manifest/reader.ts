@@ -3,7 +3,7 @@ import { isMap, type JsonMap } from '../json.ts';
 import type { Unstructured } from '../kube/object.ts';
 import { type Manifest, type ManifestDocument, recordJson } from './document.ts';
 import { hookSettingsOf } from './hook-annotations.ts';
-import { type AliasAllowance, at, limitExceeded, MAX_BYTES, MAX_OBJECTS, type Place } from './limits.ts';
+import { type Allowance, allowanceOf, at, limitExceeded, MAX_BYTES, MAX_OBJECTS, type Place } from './limits.ts';
 import { listItems } from './lists.ts';
 import { encodeListAnnotations, normalize } from './normal-form.ts';
 import { sectionsOf, splitHeader, withoutOuterBlankLines } from './sections.ts';
@@ -37,7 +37,7 @@ interface Origin extends Place {
 /** Reads YAML and JSON as kubectl does. The order is kept, with no namespace filled in and no duplicate removed. */
 export function readManifest(files: ManifestFile[], options: ReadOptions = {}): Manifest {
   // A record can be larger than the input that it came from, and must stay readable.
-  const allowance = { bytes: options.stored && !options.maxBytes ? MAX_BYTES : bytesLeft(files, options.maxBytes) };
+  const allowance = allowanceOf(options.stored && !options.maxBytes ? MAX_BYTES : bytesLeft(files, options.maxBytes));
   const reading = new Reading(options.stored ?? false, allowance);
   for (const file of files) reading.addFile(file);
   return reading.finish();
@@ -62,10 +62,10 @@ class Reading {
   private readonly manifest: Manifest = { objects: [], hooks: [], crds: [], warnings: [] };
   private readonly problems: string[] = [];
   private readonly stored: boolean;
-  private readonly allowance: AliasAllowance;
+  private readonly allowance: Allowance;
   private count = 0;
 
-  constructor(stored: boolean, allowance: AliasAllowance) {
+  constructor(stored: boolean, allowance: Allowance) {
     this.stored = stored;
     this.allowance = allowance;
   }
@@ -82,6 +82,7 @@ class Reading {
       let lead = comments.replace(/^(%YAML .*|[ \t]+)/gm, '');
       try {
         for (const parsed of parseDocuments(body, { file, line }, this.allowance)) {
+          if (this.problems.length > MAX_PROBLEMS) return;
           const own = parsed.text && withoutOuterBlankLines(lead + parsed.text);
           if (parsed.value !== null) this.addValue(parsed.value, { file, line: parsed.line, source, text: own });
           lead = '';

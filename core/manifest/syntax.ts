@@ -1,5 +1,5 @@
 import { parseJson } from '../json.ts';
-import { type AliasAllowance, MAX_DEPTH, nestedTooDeep, type Place } from './limits.ts';
+import { type Allowance, MAX_DEPTH, nestedTooDeep, type Place } from './limits.ts';
 import { countLines, skipIdleLines } from './sections.ts';
 import { parseYaml } from './yaml.ts';
 
@@ -14,7 +14,7 @@ export interface ParsedDocument {
 const JSON_ONLY = /\\\/|\\u[dD][89a-fA-F]|[\t\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|\n *:/;
 
 /** The documents in a section's body: any number of JSON objects, or one in YAML. */
-export function* parseDocuments(body: string, place: Place, allowance: AliasAllowance): Generator<ParsedDocument> {
+export function* parseDocuments(body: string, place: Place, allowance: Allowance): Generator<ParsedDocument> {
   let position = 0;
   let line = place.line;
   while (position < body.length) {

@@ -21,7 +21,12 @@ export function identityProblems(document: JsonMap): string[] {
   const { apiVersion, kind, metadata } = document;
   const problems = [
     fieldProblem('apiVersion', apiVersion, (text) => API_VERSION.test(text), 'must look like v1 or apps/v1'),
-    fieldProblem('kind', kind, (text) => KIND.test(text), 'must be one word, such as Deployment'),
+    fieldProblem(
+      'kind',
+      kind,
+      (text) => KIND.test(text),
+      'must be one word of ASCII letters and digits, such as Deployment',
+    ),
   ];
   const name = valueAt(metadata, 'name');
   const namespace = valueAt(metadata, 'namespace');

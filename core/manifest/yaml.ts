@@ -1,20 +1,11 @@
-import {
-  constructFromEvents,
-  EVENT_ID,
-  type Event,
-  getScalarValue,
-  parseEvents,
-  SCALAR_STYLE,
-  YAMLException,
-} from 'js-yaml';
+import { constructFromEvents, EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, YAMLException } from 'js-yaml';
 import { DavitError } from '../errors.ts';
-import { type AliasAllowance, at, limitExceeded, MAX_DEPTH, nestedTooDeep, type Place } from './limits.ts';
+import { type Allowance, at, limitExceeded, MAX_DEPTH, nestedTooDeep, type Place } from './limits.ts';
+import { parseLeniently } from './yaml-leniency.ts';
 import { KUBECTL_SCHEMA, SCHEMA_REASONS } from './yaml-schema.ts';
 
 /** What a node counts for beside its text. It is about what one takes in memory, so empty nodes cannot evade the limit. */
 const NODE_BYTES = 32;
-/** How much text may be parsed again to mend the indentation of one document. */
-const MAX_REPARSED = 32 * 1024 * 1024;
 
 // The parser's reasons can quote an alias or a tag, and an unquoted password that starts with * or ! is one.
 // So a reason only chooses among these words and is never shown.
@@ -31,6 +22,13 @@ const EXPLANATIONS: [RegExp, string][] = [
   [/^(cannot resolve|tag |named tag|undeclared tag)/, 'a bad tag (quote a value that starts with !)'],
 ];
 
+/** What pasting leaves on or just above a line that does not parse. */
+const HINTS: [RegExp, string][] = [
+  [/^```/m, 'a Markdown code fence'],
+  [/(^ *|:)\u00a0/m, 'a no-break space stands where a plain space is needed'],
+  [/^[ \t]*\/[/*]/m, 'a comment must start with #, and JSON has none'],
+];
+
 export interface YamlDocument {
   value: unknown;
   /** Whether Helm gets the same value from the text, once the blank lines at its end are gone. */
@@ -38,13 +36,13 @@ export interface YamlDocument {
 }
 
 /** Parses one document. No two places in the result share a map or a list, so it is safe to change. */
-export function parseYaml(text: string, place: Place, allowance: AliasAllowance): YamlDocument {
+export function parseYaml(text: string, place: Place, allowance: Allowance): YamlDocument {
   try {
     // kubectl ends the last line for the parser, which shows in a block scalar.
-    const { source, events } = parseLeniently(text.endsWith('\n') ? text : `${text}\n`);
+    const { source, events } = parseLeniently(text.endsWith('\n') ? text : `${text}\n`, allowance);
     const expanded = measureAliases(source, events, place);
-    allowance.bytes -= expanded;
-    if (allowance.bytes < 0) throw limitExceeded(place, 'YAML aliases expand past the size limit of a manifest');
+    allowance.aliasBytes -= expanded;
+    if (allowance.aliasBytes < 0) throw limitExceeded(place, 'YAML aliases expand past the size limit of a manifest');
     const [value = null, ...others] = constructFromEvents(events, { source, schema: KUBECTL_SCHEMA, json: true });
     if (others.length > 0) throw new YAMLException('end of the stream is expected');
     const portable = !endsInBlankLines(source, events) && !hasJsonEscapes(source, events);
@@ -55,39 +53,17 @@ export function parseYaml(text: string, place: Place, allowance: AliasAllowance)
     if (error.reason.startsWith('nesting exceeded')) throw nestedTooDeep(where);
     const explanation =
       Object.values(SCHEMA_REASONS).find((reason) => reason === error.reason) ??
+      HINTS.find(([pattern]) => pattern.test(linesUpTo(text, error.mark?.line ?? 0)))?.[1] ??
       EXPLANATIONS.find(([pattern]) => pattern.test(error.reason))?.[1];
     throw new DavitError('invalid-manifest', at(where, `syntax error${explanation ? `: ${explanation}` : ''}`));
   }
 }
 
-/**
- * kubectl accepts any indentation inside brackets and quotes, as in a `]` right below its key. js-yaml does not.
- * Leading spaces mean nothing there, so each line that it objects to is indented.
- */
-function parseLeniently(text: string): { source: string; events: Event[] } {
-  let source = text;
-  let first: YAMLException | undefined;
-  let padding = '';
-  for (let reparsed = 0; ; reparsed += source.length) {
-    try {
-      return { source, events: parseEvents(source, { maxDepth: MAX_DEPTH + 10 }) };
-    } catch (error) {
-      if (!(error instanceof YAMLException) || !error.mark) throw error;
-      // A quote or bracket that is never closed is best reported where the indentation first fell back.
-      if (error.reason !== 'deficient indentation') throw first && /^unexpected end/.test(error.reason) ? first : error;
-      first ??= error;
-      if (error.mark.position >= source.length || reparsed > MAX_REPARSED) throw first;
-      padding ||= ' '.repeat(deepestIndentation(text) + 1);
-      const lineStart = source.lastIndexOf('\n', error.mark.position - 1) + 1;
-      source = source.slice(0, lineStart) + padding + source.slice(lineStart);
-    }
-  }
-}
-
-function deepestIndentation(text: string): number {
-  let deepest = 0;
-  for (const [indentation] of text.matchAll(/^[ ?:-]+/gm)) deepest = Math.max(deepest, indentation.length);
-  return deepest;
+function linesUpTo(text: string, line: number): string {
+  return text
+    .split('\n', line + 1)
+    .slice(-3)
+    .join('\n');
 }
 
 interface Extent {
