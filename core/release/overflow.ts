@@ -4,7 +4,10 @@ import type { HelmRecord } from './record.ts';
 export const MAX_RECORD_BYTES = 1_000_000;
 
 const STAND_IN_KIND = 'TooLargeForHelm-UseDavit';
-const STAND_IN = new RegExp(`^apiVersion: davit\\.dev/v1\\nkind: ${STAND_IN_KIND}\\nmetadata:\\n  name: (\\S+)\\n$`, 'm');
+const STAND_IN = new RegExp(
+  `^apiVersion: davit\\.dev/v1\\nkind: ${STAND_IN_KIND}\\nmetadata:\\n  name: (\\S+)\\n$`,
+  'm',
+);
 
 /** The parts of a record that did not fit in Helm's Secret. */
 export interface Overflow extends Pick<HelmRecord, 'manifest' | 'hooks' | 'config' | 'chart'> {

@@ -1,0 +1,59 @@
+import '@abraham/reflection';
+import { type DependencyContainer, container as root } from 'tsyringe';
+import { type Clock, systemClock } from './clock.ts';
+import { DavitError } from './errors.ts';
+import type { Clusters, Scheduler, Store, Strategy, Waiter } from './plugins.ts';
+import type { ApplyMethod } from './release/record.ts';
+
+export interface PluginKinds {
+  strategy: Strategy;
+  waiter: Waiter;
+  store: Store;
+  scheduler: Scheduler;
+}
+
+/** The plugins to use, by name, where a run does not choose. */
+export interface Choices {
+  strategy: Record<ApplyMethod, string>;
+  /** For `deploy`, and for Helm's verbs. */
+  waiter: Record<'deploy' | 'helm', string>;
+  store: string;
+  scheduler: string;
+}
+
+export interface Services {
+  clock: Clock;
+  clusters: Clusters;
+  choices: Choices;
+}
+
+/** What an engine is wired to. A later registration replaces an earlier one of the same name. */
+export class Container {
+  readonly #registry: DependencyContainer = root.createChildContainer();
+
+  constructor() {
+    this.provide('clock', systemClock);
+  }
+
+  provide<K extends keyof Services>(token: K, service: Services[K]): this {
+    this.#registry.register(token, { useValue: service });
+    return this;
+  }
+
+  service<K extends keyof Services>(token: K): Services[K] {
+    return this.#registry.resolve(token);
+  }
+
+  register<K extends keyof PluginKinds>(kind: K, plugin: PluginKinds[K]): this {
+    this.#registry.register(kind, { useValue: plugin });
+    return this;
+  }
+
+  plugin<K extends keyof PluginKinds>(kind: K, name: string): PluginKinds[K] {
+    const plugins = this.#registry.isRegistered(kind) ? this.#registry.resolveAll<PluginKinds[K]>(kind) : [];
+    const plugin = plugins.findLast((candidate) => candidate.name === name);
+    if (plugin) return plugin;
+    const known = [...new Set(plugins.map((candidate) => candidate.name))].join(', ');
+    throw new DavitError('unknown-plugin', `there is no ${kind} named ${JSON.stringify(name)}; choose from: ${known}`);
+  }
+}

@@ -1,0 +1,79 @@
+import { isMap, type JsonMap, valueAt } from '../json.ts';
+import type { FieldSet, Unstructured } from '../kube/object.ts';
+import { FIELD_MANAGER } from '../manifest/ownership.ts';
+import type { ApplyMethod } from '../release/record.ts';
+import { entriesOf, locate, stepsOf, union, weManage } from './managed-fields.ts';
+
+type Path = (string | number)[];
+
+const POD_SPECS = [
+  ['spec', 'template', 'spec'],
+  ['spec', 'jobTemplate', 'spec', 'template', 'spec'],
+];
+
+/** The manifest's object, changed where writing it literally over `live` would do what nobody meant. */
+export function fitToLive(
+  desired: Unstructured,
+  live: Unstructured,
+  { applyMethod, autoscaled }: { applyMethod: ApplyMethod; autoscaled: boolean },
+): Unstructured {
+  let fitted = desired;
+
+  // A server-side apply leaves a field alone by not naming it, a client-side write by repeating its value.
+  for (const { path, value } of filledIn(desired, live)) {
+    fitted = withValue(fitted, path, applyMethod === 'csa' ? value : undefined);
+  }
+
+  // Dropping `replicas` would scale to 1 before the autoscaler acts. It takes the field over when it first scales.
+  const replicas = ['spec', 'replicas'];
+  if (autoscaled && valueAt(desired, ...replicas) == null && (applyMethod === 'csa' || weManage(live, replicas))) {
+    fitted = withValue(fitted, replicas, valueAt(live, ...replicas));
+  }
+
+  // The server restores a removed `serviceAccountName` from its deprecated twin, unless that is cleared too.
+  for (const path of POD_SPECS) {
+    const spec = valueAt(desired, ...path);
+    const dropped = isMap(spec) && !spec.serviceAccountName && !spec.serviceAccount;
+    if (dropped && valueAt(live, ...path, 'serviceAccount') && weManage(live, [...path, 'serviceAccountName'])) {
+      fitted = withValue(fitted, [...path, 'serviceAccount'], null);
+    }
+  }
+  return fitted;
+}
+
+/** Fields that the manifest leaves empty and a controller has filled in, such as a webhook's `caBundle`. */
+function filledIn(desired: Unstructured, live: Unstructured): { path: Path; value: unknown }[] {
+  const found: { path: Path; value: unknown }[] = [];
+  const visit = (set: FieldSet, wanted: unknown, actual: unknown, path: Path): void => {
+    if (isEmpty(wanted)) {
+      const isWhole = stepsOf(set).length === 0;
+      if (isWhole && !isEmpty(actual)) found.push({ path, value: actual });
+      return;
+    }
+    for (const step of stepsOf(set)) {
+      const place = locate(wanted, step);
+      const livePlace = locate(actual, step);
+      if (place === undefined || livePlace === undefined) continue;
+      visit(set[step] ?? {}, valueAt(wanted, place), valueAt(actual, livePlace), [...path, place]);
+    }
+  };
+  const controllers = entriesOf(live).filter(
+    ({ manager = '', subresource }) => manager !== FIELD_MANAGER && !manager.startsWith('kubectl') && !subresource,
+  );
+  visit(controllers.map((entry) => entry.fieldsV1).reduce<FieldSet>(union, {}), desired, live, []);
+  return found.filter(({ path }) => typeof path.at(-1) === 'string');
+}
+
+function isEmpty(value: unknown): boolean {
+  return value == null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
+}
+
+/** A copy with one field set, or removed when the value is undefined. */
+function withValue<T>(root: T, [step, ...rest]: Path, value: unknown): T {
+  if (step === undefined) return value as T;
+  const child = withValue(valueAt(root, step), rest, value);
+  if (Array.isArray(root)) return root.with(step as number, child) as T;
+  const copy: JsonMap = { ...root, [step]: child };
+  if (child === undefined) delete copy[step];
+  return copy as T;
+}

@@ -1,0 +1,43 @@
+import { digest } from '../encoding.ts';
+import { canonicalJson, type JsonMap, sameJson } from '../json.ts';
+import { dryRun } from '../kube/dry-run.ts';
+import type { Unstructured } from '../kube/object.ts';
+import type { Strategy, StrategyContext, Subject } from '../plugins.ts';
+import type { Imprint } from '../release/ledger.ts';
+
+/** Tells whether an object is as it should be, by one strategy's account. */
+export class Observer {
+  readonly #strategy: Strategy;
+  readonly #context: StrategyContext;
+
+  constructor(strategy: Strategy, context: StrategyContext) {
+    this.#strategy = strategy;
+    this.#context = context;
+  }
+
+  /** `manifest` is the object before it was fitted to the live one, so that its digest depends on the input alone. */
+  imprint(manifest: Unstructured, object: Unstructured, subject: Subject): Imprint | undefined {
+    const state = this.#strategy.observe(object, subject, this.#context);
+    return state === undefined ? undefined : [digest(canonicalJson(manifest)), digest(canonicalJson(state))];
+  }
+
+  /** The object as it would be after an apply that gives way to no other manager. Nothing is written. */
+  rehearse(subject: Subject): Promise<Unstructured> {
+    const kube = this.#context.kube.wrap(dryRun);
+    const options = { ...this.#context.options, force: 'always' as const };
+    const resource = kube.resource(subject.resource.type, subject.desired.metadata.namespace);
+    return this.#strategy.apply({ ...subject, resource }, { ...this.#context, kube, options, warn: () => {} });
+  }
+}
+
+/** Who manages a field, and when it was written, is no part of an object's values. */
+export function sameValues(left: Unstructured, right: Unstructured): boolean {
+  return sameJson(valuesOf(left), valuesOf(right));
+}
+
+function valuesOf({ metadata, ...fields }: Unstructured): JsonMap {
+  return {
+    ...fields,
+    metadata: { ...metadata, managedFields: undefined, resourceVersion: undefined, generation: undefined },
+  };
+}

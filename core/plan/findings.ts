@@ -1,0 +1,91 @@
+import { DavitError } from '../errors.ts';
+import { sameJson } from '../json.ts';
+import type { Unstructured } from '../kube/object.ts';
+import { keyOf, nameOf } from '../manifest/identity.ts';
+import { describeOwner, isOwnedBy, ownerOf } from '../manifest/ownership.ts';
+import { sameValues } from '../observe/observation.ts';
+import { survey } from '../observe/survey.ts';
+import { isRefusal } from '../run/refusal.ts';
+import type { Workspace } from '../run/workspace.ts';
+import { firstLoss } from './crd-loss.ts';
+import type { Target } from './plan.ts';
+
+/** What a run found where one of its objects should be. `left` is a chart's CRD that it must not change. */
+export type Finding = 'missing' | 'current' | 'outdated' | 'left' | { foreign: string };
+
+/** Looks at the targets, and fails with every one that exists and is not ours to change. */
+export async function surveyTargets(workspace: Workspace, targets: Target[]): Promise<void> {
+  const { stage } = workspace;
+  await survey(workspace, stage.survey, targets, async (target, live) => {
+    const finding = await assess(workspace, target, live);
+    // Writes carry the version that was read, so an old copy can cost a request but never do harm.
+    if (live && finding === 'outdated') workspace.memory.live.set(keyOf(target), live);
+    return finding;
+  });
+  stage.surveyedAt = workspace.clock.now();
+  const refusals = targets.flatMap((target) => {
+    const finding = stage.survey.findings[keyOf(target)];
+    return typeof finding === 'object' ? [notOurs(target, finding.foreign)] : [];
+  });
+  if (refusals.length > 0) throw new AggregateError(refusals);
+}
+
+export async function assess(workspace: Workspace, target: Target, live: Unstructured | undefined): Promise<Finding> {
+  if (!live) return 'missing';
+  if (target.role === 'leftover') return 'outdated';
+  const barred = await findBar(workspace, target, live);
+  return barred ?? ((await isCurrent(workspace, target, live)) ? 'current' : 'outdated');
+}
+
+/** What stands against writing to an object that exists. */
+export async function findBar(
+  workspace: Workspace,
+  target: Target,
+  live: Unstructured,
+): Promise<'left' | { foreign: string } | undefined> {
+  const { release, options } = workspace;
+  if (target.role !== 'crds') {
+    // An object of the deployed revision that has merely lost its marks is still ours to update, as it is Helm's.
+    const isOurs = isOwnedBy(live, release) || (!ownerOf(live) && workspace.wasDeployed(target));
+    return isOurs || options.takeOwnership ? undefined : { foreign: describeOwner(live) };
+  }
+  if (options.crds === 'force') return undefined;
+  const loss = firstLoss(live, await workspace.manifestOf(target));
+  const isTheirs = ownerOf(live) && !isOwnedBy(live, release);
+  if (!loss && !isTheirs) return undefined;
+  const reason = loss ? `the chart's copy lacks ${loss}` : `it ${describeOwner(live)}`;
+  workspace.warn(`${nameOf(target)} was left as it is, because ${reason}. Pass --upgrade-crds to apply it anyway.`);
+  return 'left';
+}
+
+export function notOurs(target: Target, owner: string): DavitError {
+  return new DavitError('not-owned', `it exists and ${owner}. Pass --take-ownership to adopt it, or rename it.`, {
+    object: nameOf(target),
+  });
+}
+
+/** A changed manifest is simply written. The server is asked only when the manifest is the same and the state is not. */
+async function isCurrent(workspace: Workspace, target: Target, live: Unstructured): Promise<boolean> {
+  if (live.metadata.deletionTimestamp) return false;
+  const manifest = await workspace.manifestOf(target);
+  const subject = await workspace.subjectOf(target, live);
+  const found = workspace.observer.imprint(manifest, live, subject);
+  if (!found) return false;
+  const imprints = await workspace.imprints();
+  const left = imprints[keyOf(target)];
+  if (left && left[1] === found[1]) return left[0] === found[0];
+  // A chart's CRDs are in no record, so there is nothing to compare their manifest with.
+  const isSameManifest = left
+    ? left[0] === found[0]
+    : target.role === 'crds' || sameJson(await subject.previous(), manifest);
+  if (!isSameManifest) return false;
+  try {
+    if (!sameValues(await workspace.observer.rehearse(subject), live)) return false;
+  } catch (error) {
+    // The real apply will meet the same refusal, and report it.
+    if (isRefusal(error)) return false;
+    throw error;
+  }
+  await workspace.remember(target, found);
+  return true;
+}

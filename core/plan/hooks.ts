@@ -1,0 +1,46 @@
+import type { Hook, HookEvent } from '../manifest/document.ts';
+import { isCrd, keyOf, runsToEnd } from '../manifest/identity.ts';
+import { compareForInstall } from '../manifest/kind-order.ts';
+import type { Chain } from './graph.ts';
+import type { Step } from './plan.ts';
+import { indexes, type Placed } from './tiers.ts';
+
+export interface PlacedHook {
+  target: Placed;
+  hook: Hook;
+}
+
+/** In Helm's order: by weight, then name, then kind. Of two for one object, the last wins. */
+export function hooksFor(hooks: PlacedHook[], event: HookEvent): PlacedHook[] {
+  const due = hooks.filter(({ hook }) => hook.events.includes(event));
+  return [...new Map(due.map((placed) => [keyOf(placed.target), placed])).values()].sort(
+    (a, b) =>
+      a.hook.weight - b.hook.weight ||
+      Number(a.target.name > b.target.name) - Number(a.target.name < b.target.name) ||
+      compareForInstall(a.target.kind, b.target.kind),
+  );
+}
+
+/** A Job that a failed run left may still need the hooks before it, such as its account, so those wait for it too. */
+export function addIdleWait(chain: Chain, step: Step, hooks: PlacedHook[]): void {
+  const running = hooks.map(({ target }) => target).filter(runsToEnd);
+  if (running.length > 0) chain.add(step, { type: 'await', targets: indexes(running), until: 'idle' });
+}
+
+/** One at a time. Those to delete on success go only when all of the event's hooks are done. */
+export function addHooks(chain: Chain, step: Step, hooks: PlacedHook[], event: HookEvent): void {
+  const spent: number[] = [];
+  for (const { target, hook } of hooksFor(hooks, event)) {
+    const policies = isCrd(target) ? [] : hook.deletePolicies;
+    const deleteOn = [
+      ...(policies.includes('hook-succeeded') ? (['success'] as const) : []),
+      ...(policies.includes('hook-failed') ? (['failure'] as const) : []),
+    ];
+    const ids = chain.add(step, { type: 'hook', target: target.index, event, deleteOn });
+    if (deleteOn.includes('success')) spent.unshift(...ids);
+  }
+  chain.add(
+    step,
+    spent.map((hook) => ({ type: 'delete-hook', hook, checkpoint: true }) as const),
+  );
+}

@@ -1,0 +1,59 @@
+import type { HookEvent } from '../manifest/document.ts';
+import type { ObjectRef } from '../manifest/identity.ts';
+import type { RevisionStatus } from '../release/record.ts';
+
+export const STEPS = ['plan', 'pre-hooks', 'apply', 'wait', 'prune', 'post-hooks', 'finish', 'recover'] as const;
+export type Step = (typeof STEPS)[number];
+
+/** An object that a plan acts on. `document` is its place in the content's list for that role. */
+export type Target = ObjectRef &
+  (
+    | { role: 'objects' | 'hooks' | 'crds'; document: number }
+    /** Of an earlier revision. `keep` is the reason to leave it, where the plan already knows one. */
+    | { role: 'leftover'; keep?: string }
+  );
+
+/** Targets are named by their index in the plan. */
+export type Action =
+  /** Does nothing. One edge to it stands for an edge to each operation before it. */
+  | { type: 'join' }
+  /** Stops the run if Helm has touched the release. After the one that is `last`, the run can no longer be stopped. */
+  | { type: 'check-history'; last?: boolean }
+  | { type: 'open-revision'; status: RevisionStatus; description: string }
+  | { type: 'close-revision'; status: RevisionStatus; description: string }
+  | { type: 'fail-revision' }
+  | { type: 'mark-revision'; revision: number; uid: string; status: RevisionStatus; description?: string }
+  | { type: 'drop-revision'; revision: number; uid: string }
+  /** Removes Davit's own data about a release that is gone. */
+  | { type: 'forget' }
+  | { type: 'survey' }
+  | { type: 'apply'; target: number }
+  | { type: 'delete'; target: number }
+  | { type: 'await'; targets: number[]; until: 'ready' | 'gone' | 'idle' }
+  | { type: 'hook'; target: number; event: HookEvent; deleteOn: ('success' | 'failure')[] }
+  | { type: 'delete-hook'; hook: number };
+
+/** An operation's id is its index in the plan. It may start when those that it comes `after` are done. */
+export type Operation = Action & {
+  step: Step;
+  after: number[];
+  /** Progress is saved first, because what came before could not be repeated afterwards. */
+  checkpoint?: boolean;
+};
+
+export type OperationOf<Type extends Action['type']> = Extract<Operation, { type: Type }>;
+
+/** Takes a release to its next revision. It names objects and holds none of their content. */
+export interface Plan {
+  version: 1;
+  /** The revision that the run writes, or the one that it acts on if it writes none. */
+  revision: number;
+  /** The newest record when the plan was made. */
+  follows?: { uid: string; status: RevisionStatus };
+  plannedAt: string;
+  labels: Record<string, string>;
+  targets: Target[];
+  operations: Operation[];
+  /** Records that `--history-max` drops, whether the run succeeds or fails. */
+  expired: { revision: number; uid: string }[];
+}

@@ -1,0 +1,35 @@
+import { newStage } from '../run/run.ts';
+import type { Workspace } from '../run/workspace.ts';
+import { checkGoal } from './intent.ts';
+import type { Holdings } from './past.ts';
+import type { Plan } from './plan.ts';
+import { planRevision } from './revision.ts';
+import { planUninstall } from './uninstall.ts';
+
+/** What planning has learned so far, beside the stage's kinds and survey. */
+export interface Draft {
+  /** The uid of the newest record, which all of it was learned under. */
+  follows?: string;
+  /** By the uid of each revision that was read. */
+  holdings: Record<string, Holdings>;
+}
+
+/**
+ * Plans the workspace's stage, and writes nothing. When its budget ends it is called again from the start, and gets
+ * further, because what it has learned from the cluster is kept in the stage.
+ */
+export async function plan(workspace: Workspace): Promise<Plan> {
+  const { stage } = workspace;
+  const revisions = await workspace.history.list();
+  const follows = revisions.at(-1)?.uid;
+  if (stage.draft && stage.draft.follows !== follows) {
+    Object.assign(stage, newStage(stage.goal), { draft: undefined, ledger: undefined });
+    workspace.memory.clear();
+  }
+  stage.draft ??= { follows, holdings: {} };
+  checkGoal(stage.goal, revisions, workspace.release);
+  const { goal } = stage;
+  return goal.verb === 'uninstall'
+    ? planUninstall(workspace, revisions, goal.keepHistory ?? false)
+    : planRevision(workspace, revisions);
+}

@@ -1,0 +1,82 @@
+import { groupOf, type Unstructured } from '../kube/object.ts';
+import type { ManifestDocument } from '../manifest/document.ts';
+import { holdsData, isCrd, isNamespace, keyOf, nameOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
+import { prerequisiteKinds } from '../manifest/kind-order.ts';
+import type { Content } from '../release/content.ts';
+import type { Workspace } from '../run/workspace.ts';
+import type { PlacedHook } from './hooks.ts';
+import type { Target } from './plan.ts';
+import type { Placed } from './tiers.ts';
+
+/** Collects the objects that a plan acts on, each under its real identity. */
+export class Targets {
+  readonly all: Target[] = [];
+  readonly #workspace: Workspace;
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** Of two documents for one object, the last wins. */
+  documents(content: Content, role: 'objects' | 'crds'): Placed[] {
+    const last = new Map<string, Target & { document: number }>();
+    for (const [document, { file, line }] of content[role].entries()) {
+      const target = { ...this.#refOf(content[role][document] as ManifestDocument), role, document };
+      const earlier = content[role][last.get(keyOf(target))?.document ?? -1];
+      if (earlier) {
+        this.#workspace.warn(
+          `${file}:${line}: ${nameOf(target)} is also at ${earlier.file}:${earlier.line}; the last one wins`,
+        );
+      }
+      last.set(keyOf(target), target);
+    }
+    return [...last.values()].map((target) => this.#add(target, content[role][target.document]?.object));
+  }
+
+  /** Two hooks may be one object, each for its own event. */
+  hooks(content: Content, isWanted: (event: string) => boolean): PlacedHook[] {
+    return content.hooks.flatMap((hook, document) =>
+      hook.events.some(isWanted)
+        ? [{ hook, target: this.#add({ ...this.#refOf(hook), role: 'hooks', document }) }]
+        : [],
+    );
+  }
+
+  /** Those of `past` that the plan does not apply. A kind that no version serves any more has no objects left. */
+  leftovers(past: ObjectRef[], spared: ObjectRef[], keep: (ref: ObjectRef) => string | undefined): Placed[] {
+    const { kinds, release } = this.#workspace;
+    const taken = new Set(spared.map(keyOf));
+    return past.flatMap((stated) => {
+      const ref = kinds.place(stated, release.namespace);
+      if (!ref || taken.has(keyOf(ref))) return [];
+      taken.add(keyOf(ref));
+      return [this.#add({ ...ref, role: 'leftover', keep: keep(ref) })];
+    });
+  }
+
+  #refOf({ object }: ManifestDocument): ObjectRef {
+    const stated = statedRef(object);
+    const { namespaced } = this.#workspace.kinds.typeOf(stated);
+    return { ...stated, namespace: namespaced ? (stated.namespace ?? this.#workspace.release.namespace) : undefined };
+  }
+
+  #add(target: Target, object?: Unstructured): Placed {
+    return { ...target, index: this.all.push(target) - 1, needs: prerequisiteKinds(object ?? target) };
+  }
+}
+
+/** Why an object that a revision drops must stay all the same, completing "it was kept because …". */
+export function reasonToKeep(ref: ObjectRef, staying: ObjectRef[], workspace: Workspace): string | undefined {
+  const { release, options, kinds } = workspace;
+  if (!holdsData(ref)) return undefined;
+  if (isNamespace(ref) && ref.name === release.namespace) return "it holds the release's own history";
+  const needs = (object: ObjectRef): boolean =>
+    isCrd(ref)
+      ? ref.name === `${kinds.typeOf(object).plural}.${groupOf(object.apiVersion)}`
+      : object.namespace === ref.name;
+  const dependent = isCrd(ref) || isNamespace(ref) ? staying.find(needs) : undefined;
+  if (dependent) return `deleting it would delete ${nameOf(dependent)} too`;
+  return options.allowDataLoss
+    ? undefined
+    : 'deleting it would lose data; pass --allow-data-loss to delete such objects';
+}

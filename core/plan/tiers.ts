@@ -1,0 +1,59 @@
+import { isCrd } from '../manifest/identity.ts';
+import { tierOf } from '../manifest/kind-order.ts';
+import type { Chain } from './graph.ts';
+import type { Step, Target } from './plan.ts';
+
+/** A target with its index in the plan, and the kinds of its own tier that it must follow. */
+export type Placed = Target & { index: number; needs: string[] };
+
+const CUSTOM_RESOURCES = 4;
+
+export function indexes(targets: Placed[]): number[] {
+  return targets.map((target) => target.index);
+}
+
+/** Batches that can each be applied at once. A tier is split only where it holds a kind that another in it needs. */
+export function batchesOf(targets: Placed[]): Placed[][] {
+  const samples = new Map(targets.map((target) => [`${tierOf(target)}/${target.kind}`, target]));
+  const depthOf = (target: Placed): number =>
+    Math.max(
+      0,
+      ...target.needs.flatMap((kind) => {
+        const needed = samples.get(`${tierOf(target)}/${kind}`);
+        return needed && needed.kind !== target.kind ? [depthOf(needed) + 1] : [];
+      }),
+    );
+  const batches: Placed[][] = [];
+  for (const target of targets) {
+    const rank = tierOf(target) * 10 + depthOf(target);
+    batches[rank] ??= [];
+    batches[rank].push(target);
+  }
+  return batches.filter(Boolean);
+}
+
+/** A CRD that is written is awaited, whatever the waiter, since objects of its kind cannot be applied before. */
+export function addApplies(chain: Chain, step: Step, targets: Placed[], isCurrent: (target: Target) => boolean): void {
+  for (const batch of batchesOf(targets)) {
+    chain.add(
+      step,
+      batch.map(({ index }) => ({ type: 'apply', target: index }) as const),
+    );
+    const crds = batch.filter((target) => isCrd(target) && !isCurrent(target));
+    if (crds.length > 0) chain.add(step, { type: 'await', targets: indexes(crds), until: 'ready' });
+  }
+}
+
+/** In reverse. Custom resources are gone before anything else goes, since their finalizers may need the rest. */
+export function addDeletes(chain: Chain, step: Step, targets: Placed[]): void {
+  const batches = batchesOf(targets).reverse();
+  for (const batch of batches) {
+    chain.add(
+      step,
+      batch.map(({ index }) => ({ type: 'delete', target: index }) as const),
+    );
+    if (batch !== batches.at(-1) && batch.some((target) => tierOf(target) === CUSTOM_RESOURCES)) {
+      chain.add(step, { type: 'await', targets: indexes(batch), until: 'gone' });
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import { isExpired, isForbidden, isNotFound } from '../kube/errors.ts';
+import { follow } from '../kube/follow.ts';
+import type { Unstructured } from '../kube/object.ts';
+import type { Resource } from '../kube/resource.ts';
+import type { Tracked, WaitContext } from '../plugins.ts';
+import { settleAll } from '../promises.ts';
+
+const POLL_MS = 2000;
+
+export function byName(name: string): { fieldSelector: string } {
+  return { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}` };
+}
+
+/** One list and one watch for all the names. An account that may not watch, or a kind that is gone, is polled. */
+export async function watchObjects(tracked: Tracked, context: WaitContext): Promise<void> {
+  const { resource, names, report } = tracked;
+  const wanted = new Set(names);
+  const selector = names.length === 1 ? byName(names[0] as string) : {};
+  try {
+    for await (const event of follow(resource, { ...selector, signal: context.signal })) {
+      if (event.type === 'SYNC') {
+        await reportAll(tracked, event.items);
+        continue;
+      }
+      const { name = '' } = event.object.metadata;
+      if (!wanted.has(name)) continue;
+      await report(name, event.object);
+      if (event.type === 'DELETED') await report(name, undefined);
+    }
+  } catch (error) {
+    if (!isForbidden(error) && !isNotFound(error)) throw error;
+    await pollObjects(tracked, context);
+  }
+}
+
+export async function pollObjects(tracked: Tracked, context: WaitContext, intervalMs: number = POLL_MS): Promise<void> {
+  const { resource, names } = tracked;
+  const { signal, clock } = context;
+  const readEach = async (): Promise<Unstructured[]> =>
+    (await settleAll(names.map((name) => resource.find(name, { signal })))).flatMap((object) => object ?? []);
+  const list = (): Promise<Unstructured[]> =>
+    resource.listAll({ signal }).catch((error: unknown) => {
+      if (!isForbidden(error) && !isNotFound(error)) throw error;
+      return readEach();
+    });
+  for (;;) {
+    await reportAll(tracked, await (names.length === 1 ? readEach() : list()));
+    await clock.sleep(intervalMs, signal);
+  }
+}
+
+async function reportAll({ names, report }: Tracked, items: Unstructured[]): Promise<void> {
+  const found = new Map(items.map((item) => [item.metadata.name, item]));
+  for (const name of names) await report(name, found.get(name));
+}
+
+/** Replays what happened to a name since a version. Undefined if nothing did; `expired` if the server has forgotten. */
+export async function lastSighting(
+  resource: Resource<Unstructured>,
+  name: string,
+  since: string,
+  signal: AbortSignal,
+  matches: (object: Unstructured) => boolean = () => true,
+): Promise<Unstructured | undefined | 'expired'> {
+  let last: Unstructured | undefined;
+  try {
+    // The server sends past events at once, but has no way to say that they were all.
+    const events = resource.watch({ ...byName(name), resourceVersion: since, timeoutSeconds: 1, signal });
+    for await (const { type, object } of events) {
+      if (!matches(object)) continue;
+      last = object;
+      if (type === 'DELETED') break;
+    }
+  } catch (error) {
+    if (isExpired(error)) return 'expired';
+    throw error;
+  }
+  return last;
+}

@@ -1,0 +1,96 @@
+import { type DavitError, hasCode } from '../errors.ts';
+import type { Step } from '../plan/plan.ts';
+import type { Runs, StoredRun } from '../plugins.ts';
+import { settleAll } from '../promises.ts';
+import { Lock, type SeenLock } from '../release/lock.ts';
+import { Claim } from './claim.ts';
+import { closeAbandoned, Journal } from './journal.ts';
+import type { Line } from './line.ts';
+import { isFinished, parseRunId, type Run, runNotFound } from './run.ts';
+import { stepOf } from './view.ts';
+
+const LOOK_AGAIN_MS = 1000;
+
+/** A run, and the right to work on it. */
+export interface Admission {
+  claim: Claim;
+  journal: Journal;
+}
+
+/** How an invocation ended. Without `againInMs`, nothing is left to do. */
+export interface Outcome {
+  run: Run;
+  againInMs?: number;
+  /** The run whose worker has the release, when that is why nothing was done. */
+  behind?: string;
+}
+
+/** Claims the release for a run that is not stored yet. Resolves with the holder's id if it is taken. */
+export async function claimForNew(line: Line, runs: Runs, run: Run, isLikelyFree: boolean): Promise<Claim | string> {
+  const { clock } = line.saving;
+  const lock = new Lock(line.saving, parseRunId(run.id).release);
+  let seen: SeenLock | undefined = isLikelyFree ? undefined : await lock.read();
+  while (!seen || seen.expiresAt <= clock.now()) {
+    const taken = await Claim.take(lock, clock, run.id, seen);
+    if (taken instanceof Claim) {
+      await closeFormerHolder(runs, seen, run, line);
+      return taken;
+    }
+    seen = taken;
+  }
+  return seen.run;
+}
+
+/** Loads a stored run and claims its release, or says why this invocation has nothing to do. */
+export async function pickUp(line: Line, runs: Runs, id: string, step?: Step): Promise<Admission | Outcome> {
+  const { clock } = line.saving;
+  const lock = new Lock(line.saving, parseRunId(id).release);
+  const load = async (): Promise<StoredRun> => (await runs.load(id)) ?? Promise.reject(runNotFound(id));
+  let [stored, seen] = await settleAll([load(), lock.read()]);
+  // The two reads raced, so only a lock that is read after the run can prove that the run has lost it.
+  if (stored.run.status === 'running' && seen?.run !== id) seen = await lock.read();
+  const holdsLock = seen?.run === id;
+  if (stored.run.status === 'running' && !holdsLock) {
+    await closeAbandoned(runs, id, clock);
+    stored = await load();
+  }
+  const { run } = stored;
+  const isOver = isFinished(run.status);
+  if (isOver && !holdsLock) return { run };
+  if (!isOver && step !== undefined && step !== stepOf(run)) return { run, againInMs: 0 };
+  if (seen && clock.now() < seen.expiresAt && (!holdsLock || seen.claim)) {
+    return { run, againInMs: Math.min(LOOK_AGAIN_MS, seen.expiresAt - clock.now()), behind: seen.run };
+  }
+
+  const claim = await Claim.take(lock, clock, id, seen);
+  if (!(claim instanceof Claim)) return { run, againInMs: LOOK_AGAIN_MS, behind: claim?.run };
+  await closeFormerHolder(runs, seen, run, line);
+  const wasInterrupted = holdsLock && seen?.claim !== undefined;
+  if (wasInterrupted || (holdsLock && run.invocations < (seen?.invocations ?? 0))) stored = await load();
+  const journal = new Journal(runs, stored, claim.token);
+  if (stored.run.status === 'queued') await leaveQueue(journal.run, runs);
+  // The worker before may only be frozen. Once the run has been saved, its own saves fail.
+  if (wasInterrupted && !isFinished(journal.run.status)) await journal.save();
+  return { claim, journal };
+}
+
+/** A run that starts late must not undo one that was asked for after it. */
+async function leaveQueue(run: Run, runs: Runs): Promise<void> {
+  run.status = 'running';
+  const later = (await runs.list()).find(({ id, status }) => id > run.id && status !== 'queued');
+  if (!later) return;
+  run.stopped = 'superseded';
+  run.stages[0].failed = true;
+  run.errors.push({ code: 'superseded', message: `the later run ${later.id} started first` });
+}
+
+async function closeFormerHolder(runs: Runs, seen: SeenLock | undefined, run: Run, line: Line): Promise<void> {
+  if (!seen?.run || seen.run === run.id) return;
+  run.warnings.push(`took over from run ${seen.run}, whose worker went silent`);
+  await closeAbandoned(runs, seen.run, line.saving.clock).catch((error: unknown) => {
+    // A run that cannot be read must not keep its release from being deployed.
+    const isUnreadable = ['damaged-data', 'unknown-format', 'run-not-found'].some((code) => hasCode(error, code));
+    if (!isUnreadable) throw error;
+    run.warnings.push((error as DavitError).message);
+  });
+}

@@ -1,0 +1,127 @@
+import { isTransient } from '../errors.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { nameOf } from '../manifest/identity.ts';
+import type { Target } from '../plan/plan.ts';
+import type { RunSummary } from '../plugins.ts';
+import { settleAll } from '../promises.ts';
+import { Blobs } from '../release/blobs.ts';
+import type { Claim } from './claim.ts';
+import { recordFailure } from './failure.ts';
+import { endsInvocation } from './interruption.ts';
+import { closeAbandoned } from './journal.ts';
+import type { Powers } from './operations/context.ts';
+import { deleteIfOurs } from './operations/delete.ts';
+import { isFinished, parseRunId, type Run } from './run.ts';
+import { changeOf } from './view.ts';
+import type { Workspace } from './workspace.ts';
+
+/** With the reserve, enough to save the result, remove the input, and delete the lock. */
+export const CONCLUSION_REQUESTS = 4;
+const RUNS_KEPT = 10;
+/** An input without a run in this store may be waiting in another store's queue. */
+const ORPHAN_MS = 24 * 3_600_000;
+
+interface Means extends Powers {
+  claim: Claim;
+  save(): Promise<void>;
+  /** Works even when the invocation's time for work is up. */
+  kube: KubeClient;
+}
+
+type Listed = Awaited<ReturnType<Blobs['list']>>;
+
+/** Saves a run's result, clears away what it no longer needs, and frees the release. It can be repeated. */
+export async function conclude(workspace: Workspace, means: Means): Promise<void> {
+  const { run, clock, release } = workspace;
+  const [first] = run.stages;
+  const isWithoutHistory = leavesNoHistory(run);
+  if (!isFinished(run.status)) {
+    run.status = run.stopped ?? (first.failed ? 'failed' : 'succeeded');
+    run.finishedAt = new Date(clock.now()).toISOString();
+    for (const stage of run.stages) stage.survey = { findings: {}, cursors: {} };
+  }
+  const blobs = new Blobs(means.kube, release);
+  // Listed while the lock is held, so that another run that looks active is certain to be abandoned.
+  const [, known, secrets] = await settleAll([
+    means.save(),
+    means.runs.list().catch((): RunSummary[] => []),
+    blobs.list().catch((): Listed => []),
+  ]);
+  const home = run.status === 'succeeded' ? first.plan?.targets[first.deleteLast ?? -1] : undefined;
+  if (home && (await deleteHome(workspace, home, means))) return;
+  // The result is saved. What cannot be cleared now, a later run clears, and the lock expires.
+  await Promise.allSettled([
+    means.claim.release(),
+    tidy(workspace, means, blobs, { known, secrets, isWithoutHistory }),
+  ]);
+}
+
+async function tidy(
+  { run, clock, budget }: Workspace,
+  { runs }: Means,
+  blobs: Blobs,
+  { known, secrets, isWithoutHistory }: { known: RunSummary[]; secrets: Listed; isWithoutHistory: boolean },
+): Promise<void> {
+  const others = known.filter(({ id }) => id !== run.id);
+  const statuses = new Map([...others, run].map(({ id, status }) => [parseRunId(id).suffix, status]));
+  const finished = others.filter(({ status }) => isFinished(status)).map(({ id }) => id);
+  // Whoever started a run elsewhere still has to read its result.
+  const old = isWithoutHistory
+    ? [...finished, ...(run.driver === 'local' ? [run.id] : [])]
+    : finished.slice(0, Math.max(0, finished.length - RUNS_KEPT + 1));
+  const oldSuffixes = new Set(old.map((id) => parseRunId(id).suffix));
+  const spent = secrets.filter(({ role, suffix = '', creationTimestamp = '' }) => {
+    if (role !== 'input' && role !== 'report') return false;
+    const status = statuses.get(suffix);
+    if (!status) return clock.now() - Date.parse(creationTimestamp) > ORPHAN_MS;
+    return role === 'input' ? status !== 'queued' : oldSuffixes.has(suffix);
+  });
+  // One request is left for the lock.
+  const affordable = Math.max(1, budget.remaining);
+  await settleAll([
+    blobs.remove(spent.slice(-affordable)),
+    old.length > 0 && runs.remove(old.slice(-affordable)),
+    ...others.filter(({ status }) => status === 'running').map(({ id }) => closeAbandoned(runs, id, clock)),
+  ]);
+}
+
+/** An uninstall that succeeded, or a first install that failed before it had a record. */
+function leavesNoHistory({ stages: [first] }: Run): boolean {
+  if (first.goal.verb === 'uninstall' && !first.failed) return true;
+  return first.draft !== undefined && first.draft.follows === undefined;
+}
+
+/** True if the Namespace is going, and the lock and the run with it. */
+async function deleteHome(workspace: Workspace, home: Target, means: Means): Promise<boolean> {
+  const { run, waiter, clock, options } = workspace;
+  try {
+    if ((await deleteIfOurs(workspace, home, means.confirmLock)) === 'keep') {
+      run.stages[0].deleteLast = undefined;
+      await means.save();
+      return false;
+    }
+  } catch (error) {
+    if (endsInvocation(error) || isTransient(error)) throw error;
+    recordFailure(workspace, error, nameOf(home));
+    run.status = 'failed';
+    await means.save();
+    return false;
+  }
+  workspace.emit({ type: 'change', change: changeOf('delete', home) });
+  // With the run gone no other process can take over, so only the one that reports the result waits.
+  const deadline = clock.now() + options.timeoutMs;
+  const isThere = (): Promise<unknown> =>
+    workspace
+      .resource(home)
+      .metadata()
+      .find(home.name)
+      .catch(() => undefined);
+  while (waiter.awaitsRelease && run.driver === 'local' && (await isThere())) {
+    if (clock.now() >= deadline) {
+      workspace.warn(`${nameOf(home)} is still being deleted`);
+      break;
+    }
+    await clock.sleep(500);
+  }
+  return true;
+}

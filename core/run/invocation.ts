@@ -1,0 +1,229 @@
+import type { Container } from '../container.ts';
+import { hasCode, isTransient } from '../errors.ts';
+import { plan } from '../plan/planner.ts';
+import { addRecovery } from '../plan/recovery.ts';
+import type { Runs } from '../plugins.ts';
+import { settleAll } from '../promises.ts';
+import { Blobs } from '../release/blobs.ts';
+import { writeLedger } from '../release/ledger.ts';
+import type { Admission, Outcome } from './admission.ts';
+import type { Limits } from './budget.ts';
+import type { Claim } from './claim.ts';
+import { CONCLUSION_REQUESTS, conclude } from './conclusion.ts';
+import { Executor } from './executor.ts';
+import { recordFailure } from './failure.ts';
+import { checkHistory, isCommitted } from './guard.ts';
+import { endsInvocation, Interruption } from './interruption.ts';
+import type { Journal } from './journal.ts';
+import type { Line } from './line.ts';
+import type { Memory } from './memory.ts';
+import type { Powers } from './operations/context.ts';
+import { isFinished } from './run.ts';
+import type { RunEvent } from './view.ts';
+import { Workspace } from './workspace.ts';
+
+const HEARTBEAT_MS = 3000;
+const RETRY_MS = 1000;
+/** How long after it was due a handed-back run keeps its release. */
+const HANDED_BACK_MS = 120_000;
+
+export interface DriveOptions {
+  limits?: Limits;
+  onEvent?: (event: RunEvent) => void;
+  /** Cancels the run: its revision is marked failed and the lock is freed. */
+  cancel?: AbortSignal;
+  /** Ends the invocation early, and leaves the run for another. */
+  handBack?: AbortSignal;
+}
+
+export interface InvocationParts extends Admission {
+  container: Container;
+  line: Line;
+  runs: Runs;
+  memory: Memory;
+  options: DriveOptions;
+}
+
+/** Advances a run that it has claimed until the run or the budget ends, then saves it and lets go. */
+export class Invocation {
+  readonly #workspace: Workspace;
+  readonly #line: Line;
+  readonly #claim: Claim;
+  readonly #journal: Journal;
+  readonly #options: DriveOptions;
+  readonly #powers: Powers;
+  #hasNews = false;
+
+  constructor({ container, line, runs, memory, options, claim, journal }: InvocationParts) {
+    const emit = (event: RunEvent): void => {
+      this.#hasNews = true;
+      options.onEvent?.(event);
+    };
+    const { run } = journal;
+    const { budget } = line;
+    this.#workspace = new Workspace({ run, container, kube: line.work, budget, memory, emit });
+    this.#line = line;
+    this.#claim = claim;
+    this.#journal = journal;
+    this.#options = options;
+    // These use the client that may spend the reserve, so each first makes sure that it will not.
+    const spending = (act: () => Promise<void>) => async (): Promise<void> => {
+      budget.require(1);
+      await act();
+    };
+    this.#powers = {
+      checkpoint: spending(() => journal.save()),
+      confirmLock: spending(() => claim.confirm()),
+      unretried: line.unretried,
+      runs,
+    };
+    line.fence = spending(() => claim.renewIfStale());
+    line.onWarning = (text) => this.#workspace.warn(text);
+    budget.width = run.starved ? 1 : run.options.concurrency;
+  }
+
+  async work(): Promise<Outcome> {
+    const { run, budget } = this.#workspace;
+    const working = new AbortController();
+    const { signal } = working;
+    const { cancel, handBack } = this.#options;
+    onAbort(cancel, signal, () => this.#cancel('it was interrupted'));
+    onAbort(handBack, signal, () => this.#line.pause(new Interruption('out-of-time')));
+    if (this.#claim.cancel) this.#cancel(this.#claim.cancel);
+    const heartbeat = this.#beat(signal);
+    let interruption: unknown;
+    try {
+      if (!isFinished(run.status)) {
+        run.invocations++;
+        await this.#advanceToEnd();
+      }
+      budget.require(CONCLUSION_REQUESTS);
+    } catch (error) {
+      interruption = error;
+    }
+    working.abort();
+    await heartbeat;
+    if (interruption) return this.#handBack(interruption);
+    const saving = { claim: this.#claim, save: () => this.#save(), kube: this.#line.saving };
+    await conclude(this.#workspace, { ...this.#powers, ...saving });
+    return { run };
+  }
+
+  /** Turns whatever ends the run into its recovery, and passes on what only ends the invocation. */
+  async #advanceToEnd(): Promise<void> {
+    const workspace = this.#workspace;
+    const { run, clock } = workspace;
+    for (;;) {
+      try {
+        return await this.#advance();
+      } catch (error) {
+        if (hasCode(error, 'cancelled') || hasCode(error, 'superseded')) {
+          run.stopped ??= hasCode(error, 'cancelled') ? 'cancelled' : 'superseded';
+          this.#line.reopen();
+        } else if (endsInvocation(error) || workspace.stage.failed) {
+          throw error;
+        } else if (isTransient(error)) {
+          if (workspace.budget.hasProgressed) run.troubledSince = undefined;
+          run.troubledSince ??= clock.now();
+          if (clock.now() - run.troubledSince < run.options.timeoutMs) throw error;
+        }
+        recordFailure(workspace, error);
+      }
+    }
+  }
+
+  async #advance(): Promise<void> {
+    const workspace = this.#workspace;
+    const { stage, run } = workspace;
+    if (stage.plan && !stage.failed) await checkHistory(workspace);
+    if (!stage.plan && !stage.failed) {
+      workspace.emit({ type: 'step', step: 'plan' });
+      stage.plan = await plan(workspace);
+      stage.draft = undefined;
+      workspace.budget.noteProgress();
+      const { revision, operations } = stage.plan;
+      const unchanged = !operations.some(({ type }) => type === 'check-history');
+      workspace.emit({ type: 'planned', run: run.id, revision, unchanged });
+      await this.#powers.checkpoint();
+    }
+    if (!stage.plan) return;
+    const execute = (): Promise<void> =>
+      new Executor(workspace, this.#powers, stage.plan as never, this.#line.signal).run();
+    if (stage.recoveryFrom === undefined && !run.stopped) await execute();
+    if (!stage.failed) return;
+    if (stage.recoveryFrom === undefined) {
+      stage.recoveryFrom = stage.plan.operations.length;
+      addRecovery(stage.plan, stage, run.stopped !== undefined);
+      await this.#powers.checkpoint();
+    }
+    await execute();
+  }
+
+  #cancel(reason: string): void {
+    const { run, stage } = this.#workspace;
+    const isEnding = run.stopped || isCommitted(stage) || stage.recoveryFrom !== undefined;
+    if (!isEnding) this.#line.stop(new Interruption('cancelled', `the run was cancelled: ${reason}`));
+  }
+
+  /** Keeps the claim alive, looks out for Helm and for a request to cancel, and lets others see the progress. */
+  async #beat(signal: AbortSignal): Promise<void> {
+    const { clock, budget } = this.#workspace;
+    while (!signal.aborted) {
+      try {
+        await clock.sleep(HEARTBEAT_MS, signal);
+        budget.require(1);
+        await this.#claim.renew();
+        if (this.#claim.cancel) this.#cancel(this.#claim.cancel);
+        await checkHistory(this.#workspace);
+        if (!this.#hasNews || signal.aborted) continue;
+        this.#hasNews = false;
+        await this.#powers.checkpoint();
+      } catch (error) {
+        if (signal.aborted || isTransient(error) || hasCode(error, 'cancelled')) continue;
+        if (hasCode(error, 'superseded')) this.#line.stop(error as Interruption);
+        else this.#line.pause(endsInvocation(error) ? error : new Interruption('out-of-time'));
+      }
+    }
+  }
+
+  async #save(): Promise<void> {
+    await settleAll([this.#journal.save(), this.#saveImprints()]);
+  }
+
+  /** They are only a cache, so failing to save them fails nothing. */
+  async #saveImprints(): Promise<void> {
+    const { stage, memory, release } = this.#workspace;
+    if (!memory.hasUnsavedImprints || !stage.ledger || stage.ledger.number !== stage.plan?.revision) return;
+    try {
+      const ledger = await this.#workspace.ledgerOf(stage.ledger);
+      if (ledger) await writeLedger(new Blobs(this.#line.saving, release), stage.ledger, ledger);
+      memory.hasUnsavedImprints = false;
+    } catch {
+      // The next deploy asks the server about these objects instead.
+    }
+  }
+
+  async #handBack(interruption: unknown): Promise<Outcome> {
+    const { run, budget } = this.#workspace;
+    const isLost = hasCode(interruption, 'lock-lost');
+    const isOutOfRequests = hasCode(interruption, 'out-of-requests');
+    const isEager = hasCode(interruption, 'out-of-time') || (isOutOfRequests && (budget.hasProgressed || !run.starved));
+    const againInMs = isEager ? 0 : RETRY_MS;
+    run.starved = isOutOfRequests && !budget.hasProgressed;
+    if (!isTransient(interruption)) run.troubledSince = undefined;
+    try {
+      if (!isLost) await this.#save();
+    } finally {
+      const holdMs = againInMs + (run.driver === 'caller' ? run.options.timeoutMs : HANDED_BACK_MS);
+      // If this fails too, the claim simply expires.
+      await this.#claim.handBack(holdMs, this.#journal.savedInvocations).catch(() => {});
+    }
+    if (!(interruption instanceof Interruption) && !isTransient(interruption)) throw interruption;
+    return { run, againInMs };
+  }
+}
+
+function onAbort(watched: AbortSignal | undefined, until: AbortSignal, act: () => void): void {
+  if (watched?.aborted) act();
+  else if (watched) AbortSignal.any([watched]).addEventListener('abort', act, { signal: until });
+}

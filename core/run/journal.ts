@@ -1,0 +1,59 @@
+import type { Clock } from '../clock.ts';
+import type { Runs, StoredRun } from '../plugins.ts';
+import { serial } from '../promises.ts';
+import { unlessStale } from '../release/blobs.ts';
+import { Interruption } from './interruption.ts';
+import { isFinished, type Run } from './run.ts';
+
+/** Saves one run for one invocation, each save a compare-and-swap. */
+export class Journal {
+  readonly run: Run;
+  /** The count of invocations in the stored copy. */
+  savedInvocations: number;
+  readonly #runs: Runs;
+  readonly #writer: string;
+  readonly #inTurn = serial();
+  #version: unknown;
+
+  constructor(runs: Runs, { run, version }: StoredRun, writer: string) {
+    this.run = run;
+    this.savedInvocations = run.invocations;
+    this.#runs = runs;
+    this.#version = version;
+    this.#writer = writer;
+    run.writer = writer;
+  }
+
+  save(): Promise<void> {
+    return this.#inTurn(async () => {
+      for (;;) {
+        try {
+          this.#version = await this.#runs.save(this.run, this.#version);
+          this.savedInvocations = this.run.invocations;
+          return;
+        } catch (error) {
+          unlessStale(error);
+        }
+        // An earlier save of ours may have taken effect though its reply was lost.
+        const stored = await this.#runs.load(this.run.id);
+        if (stored?.run.writer !== this.#writer) throw new Interruption('lock-lost', 'another worker has the run');
+        this.#version = stored.version;
+      }
+    });
+  }
+}
+
+/** Ends a run that can no longer get the lock back. Whoever holds the lock deals with its record. */
+export async function closeAbandoned(runs: Runs, id: string, clock: Clock): Promise<void> {
+  const stored = await runs.load(id);
+  if (!stored || isFinished(stored.run.status)) return;
+  const error = { code: 'abandoned', message: 'its worker went silent, and the release was taken over' };
+  const closed: Run = {
+    ...stored.run,
+    status: 'failed',
+    finishedAt: new Date(clock.now()).toISOString(),
+    writer: undefined,
+    errors: [...stored.run.errors, error],
+  };
+  await runs.save(closed, stored.version).catch(unlessStale);
+}

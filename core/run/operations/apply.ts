@@ -1,0 +1,89 @@
+import { DavitError, hasCode } from '../../errors.ts';
+import { valueAt } from '../../json.ts';
+import { isNotFound } from '../../kube/errors.ts';
+import type { Unstructured } from '../../kube/object.ts';
+import { holdsData, isNamespace, keyOf, nameOf } from '../../manifest/identity.ts';
+import { isOwnedBy } from '../../manifest/ownership.ts';
+import { assess, findBar, notOurs } from '../../plan/findings.ts';
+import type { OperationOf, Target } from '../../plan/plan.ts';
+import { type OperationContext, targetOf } from './context.ts';
+import { describeFinalizers, removeExactly } from './delete.ts';
+import { explain, isImmutable, isStale } from './refusals.ts';
+
+/** For this long, an object that was found as it should be is skipped without another look. */
+const SURVEY_TRUSTED_MS = 30_000;
+const MAX_RACES = 4;
+
+export async function applyObject({ target: index }: OperationOf<'apply'>, context: OperationContext): Promise<void> {
+  const { workspace, progress } = context;
+  const { stage, memory, clock, run, release } = workspace;
+  const target = targetOf(context, index);
+  const key = keyOf(target);
+  const finding = workspace.findingOf(target);
+  if (run.createdNamespace && isNamespace(target) && target.name === release.namespace) progress.change = 'create';
+  if (finding === 'left') return;
+  if (finding === 'current' && clock.now() - (stage.surveyedAt ?? 0) < SURVEY_TRUSTED_MS) return;
+
+  // Loaded first, so that no request is needed between a write and the note of it.
+  await workspace.imprints();
+  const resource = workspace.resource(target);
+  const isNew = finding === 'missing' && !progress.change;
+  let live = memory.live.get(key) ?? (isNew ? undefined : await resource.find(target.name));
+  memory.live.delete(key);
+  if (finding === 'current' && (await assess(workspace, target, live)) === 'current') return;
+
+  for (let races = 0; races < MAX_RACES; races++) {
+    try {
+      return await write(context, target, live);
+    } catch (error) {
+      if (isStale(error, live)) {
+        // If the invocation ends here, the next one reads the object before it writes.
+        progress.change ??= live ? undefined : 'create';
+      } else if (live && isImmutable(error) && mayRecreate(context, target, live)) {
+        progress.change = 'recreate';
+        await removeExactly(resource, live, 'Background');
+      } else if (target.role === 'crds' && workspace.options.crds === 'safe' && hasCode(error, 'conflict')) {
+        return workspace.warn(`${nameOf(target)} was left as it is: ${(error as Error).message}`);
+      } else throw explain(asTransientIfUnserved(error), await workspace.documentOf(target));
+    }
+    await context.confirmLock();
+    live = await resource.find(target.name);
+  }
+  throw new DavitError('conflict', 'it keeps changing while it is being written', { transient: true });
+}
+
+async function write(context: OperationContext, target: Target, live: Unstructured | undefined): Promise<void> {
+  const { workspace, progress } = context;
+  const bar = live && (await findBar(workspace, target, live));
+  if (bar === 'left') return;
+  if (bar) throw notOurs(target, bar.foreign);
+  if (live?.metadata.deletionTimestamp) {
+    const message = `it is being deleted, and can be created again once it is gone${describeFinalizers(live)}`;
+    throw new DavitError('terminating', message, { transient: true });
+  }
+  const subject = await workspace.subjectOf(target, live);
+  const reply = await workspace.strategy.apply(subject, workspace.strategyContext);
+  const manifest = await workspace.manifestOf(target);
+  const imprint = workspace.observer.imprint(manifest, reply, subject);
+  const previous = (await workspace.imprints())[keyOf(target)];
+  await workspace.remember(target, imprint);
+  // An earlier attempt may have made the change, and lost its reply or died before saving.
+  const hasChanged =
+    reply.metadata.resourceVersion !== live?.metadata.resourceVersion || (previous && previous[1] !== imprint?.[1]);
+  if (!live) progress.change ??= 'create';
+  else if (hasChanged) progress.change ??= 'update';
+  if (valueAt(reply, 'spec', 'ttlSecondsAfterFinished') !== undefined) {
+    progress.appliedVersion = reply.metadata.resourceVersion;
+  }
+}
+
+function mayRecreate({ workspace }: OperationContext, target: Target, live: Unstructured): boolean {
+  const { options, release } = workspace;
+  return options.recreateImmutable && !holdsData(target) && isOwnedBy(live, release);
+}
+
+/** With several API servers, one may not serve a new kind yet when another has established its CRD. */
+function asTransientIfUnserved(error: unknown): unknown {
+  if (!isNotFound(error) || /namespaces "/.test(error.message)) return error;
+  return new DavitError('unknown-kind', 'the cluster does not serve its kind', { transient: true });
+}

@@ -1,0 +1,67 @@
+import { DavitError } from '../../errors.ts';
+import { isConflict, isNotFound } from '../../kube/errors.ts';
+import type { KubeObject, Unstructured } from '../../kube/object.ts';
+import type { DeleteOptions, Resource } from '../../kube/resource.ts';
+import { keyOf, nameOf } from '../../manifest/identity.ts';
+import { describeOwner, isOwnedBy, resourcePolicy } from '../../manifest/ownership.ts';
+import type { OperationOf, Target } from '../../plan/plan.ts';
+import type { ChangeAction } from '../run.ts';
+import type { Workspace } from '../workspace.ts';
+import { type OperationContext, targetOf } from './context.ts';
+
+const MAX_RACES = 4;
+
+export async function deleteObject({ target: index }: OperationOf<'delete'>, context: OperationContext): Promise<void> {
+  const target = targetOf(context, index);
+  if (context.workspace.findingOf(target) === 'missing') return;
+  context.progress.change = await deleteIfOurs(context.workspace, target, context.confirmLock);
+}
+
+/** The one way that an object of a release is deleted: only the very version whose ownership was checked. */
+export async function deleteIfOurs(
+  workspace: Workspace,
+  target: Target,
+  confirmLock: () => Promise<void>,
+): Promise<ChangeAction> {
+  const resource = workspace.resource(target);
+  const surveyed = workspace.memory.live.get(keyOf(target));
+  workspace.memory.live.delete(keyOf(target));
+  let live = surveyed ?? (await resource.metadata().find(target.name));
+  for (let races = 0; races < MAX_RACES; races++) {
+    if (!live) return 'delete';
+    const reason = reasonToSpare(workspace, target, live);
+    if (reason) {
+      workspace.warn(`${nameOf(target)} was kept because ${reason}`);
+      return 'keep';
+    }
+    if (await removeExactly(resource, live, workspace.options.cascade)) return 'delete';
+    await confirmLock();
+    live = await resource.metadata().find(target.name);
+  }
+  throw new DavitError('conflict', 'it keeps changing while it is being deleted', { transient: true });
+}
+
+export function reasonToSpare({ release }: Workspace, target: Target, live: KubeObject): string | undefined {
+  if (!isOwnedBy(live, release)) return `it ${describeOwner(live)}`;
+  if (resourcePolicy(live) === 'keep') return 'of its helm.sh/resource-policy';
+  return target.role === 'leftover' ? target.keep : undefined;
+}
+
+/** False if the object has changed since it was read. */
+export async function removeExactly(
+  resource: Resource<Unstructured>,
+  { metadata: { name = '', uid, resourceVersion } }: KubeObject,
+  propagation: DeleteOptions['propagation'],
+): Promise<boolean> {
+  try {
+    await resource.delete(name, { uid, resourceVersion, propagation });
+  } catch (error) {
+    if (isConflict(error)) return false;
+    if (!isNotFound(error)) throw error;
+  }
+  return true;
+}
+
+export function describeFinalizers({ metadata: { finalizers = [] } }: KubeObject): string {
+  return finalizers.length > 0 ? `; it is held by finalizer ${finalizers.join(', ')}` : '';
+}

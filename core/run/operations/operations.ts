@@ -1,0 +1,53 @@
+import { keyOf } from '../../manifest/identity.ts';
+import { surveyTargets } from '../../plan/findings.ts';
+import type { Action, Operation, OperationOf } from '../../plan/plan.ts';
+import { checkHistory } from '../guard.ts';
+import { applyObject } from './apply.ts';
+import { awaitObjects } from './await.ts';
+import type { OperationContext } from './context.ts';
+import { deleteObject } from './delete.ts';
+import { deleteHook, runHook } from './hook.ts';
+import { closeRevision, dropRevision, failRevision, forget, markRevision, openRevision } from './revisions.ts';
+
+type Performers = {
+  [Type in Action['type']]: (operation: OperationOf<Type>, context: OperationContext) => Promise<void>;
+};
+
+const PERFORMERS: Performers = {
+  join: async () => {},
+  'check-history': (_, { workspace }) => checkHistory(workspace),
+  'open-revision': openRevision,
+  'close-revision': closeRevision,
+  'fail-revision': failRevision,
+  'mark-revision': markRevision,
+  'drop-revision': dropRevision,
+  forget,
+  survey: surveyAgain,
+  apply: applyObject,
+  delete: deleteObject,
+  await: awaitObjects,
+  hook: runHook,
+  'delete-hook': deleteHook,
+};
+
+export function perform(operation: Operation, context: OperationContext): Promise<void> {
+  return PERFORMERS[operation.type](operation as never, context);
+}
+
+/** A long operation paces its own requests, and takes none of the places that short ones queue for. */
+export function isLong({ type }: Operation): boolean {
+  return type === 'await' || type === 'hook' || type === 'survey';
+}
+
+async function surveyAgain(_: OperationOf<'survey'>, { workspace, plan }: OperationContext): Promise<void> {
+  const { stage, memory } = workspace;
+  const objects = plan.targets.filter((target) => target.role === 'objects');
+  if (stage.surveyedAt !== undefined) {
+    stage.surveyedAt = undefined;
+    for (const key of objects.map(keyOf)) {
+      delete stage.survey.findings[key];
+      memory.live.delete(key);
+    }
+  }
+  await surveyTargets(workspace, objects);
+}

@@ -1,0 +1,35 @@
+import { DavitError } from '../../errors.ts';
+import { isAlreadyExists, isConflict, isInvalid, isNotFound, KubeError } from '../../kube/errors.ts';
+import type { Unstructured } from '../../kube/object.ts';
+import type { ManifestDocument } from '../../manifest/document.ts';
+import { holdsData, statedRef } from '../../manifest/identity.ts';
+
+const IMMUTABLE = /immutable|may not change|updates to statefulset spec|pod updates may not|cannot change roleRef/i;
+/** The server prints the whole of an immutable value, which for a pod template runs to pages. */
+const LONG_VALUE = /Invalid value: .{200,}?: (field is immutable)/gs;
+
+/** Whether a write lost to a change that came after `live` was read. */
+export function isStale(error: unknown, live: Unstructured | undefined): boolean {
+  if (isConflict(error))
+    return !error.transient && !error.causes.some(({ reason }) => reason === 'FieldManagerConflict');
+  return live ? isNotFound(error) : isAlreadyExists(error);
+}
+
+export function isImmutable(error: unknown): boolean {
+  if (!isInvalid(error)) return false;
+  const messages = error.causes.length > 0 ? error.causes.map((cause) => cause.message ?? '') : [error.message];
+  return messages.every((message) => IMMUTABLE.test(message));
+}
+
+/** Adds to the API server's refusal where the object came from, and what can be done about it. */
+export function explain(error: unknown, { file, line, object }: ManifestDocument): unknown {
+  if (!(error instanceof KubeError) || error.transient || error.code === 'unauthorized') return error;
+  const said = `${file}:${line}: ${error.message.replace(LONG_VALUE, '$1')}`;
+  if (isImmutable(error)) {
+    const remedy = holdsData(statedRef(object))
+      ? 'Davit never recreates an object of this kind, since its data would be lost.'
+      : 'Pass --recreate-immutable to delete the object and create it again.';
+    return new DavitError('immutable', `${said}. ${remedy}`, { cause: error });
+  }
+  return new DavitError(error.code, said, { cause: error });
+}

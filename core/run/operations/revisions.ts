@@ -1,0 +1,142 @@
+import { hasCode } from '../../errors.ts';
+import { bareRef, keyOf } from '../../manifest/identity.ts';
+import type { OperationOf, Target } from '../../plan/plan.ts';
+import { settleAll } from '../../promises.ts';
+import { recordBody } from '../../release/content.ts';
+import type { Revision } from '../../release/history.ts';
+import { type Ledger, writeLedger } from '../../release/ledger.ts';
+import { type HelmRecord, isPending, type RecordHook } from '../../release/record.ts';
+import { superseded } from '../guard.ts';
+import { isFinished } from '../run.ts';
+import type { OperationContext } from './context.ts';
+
+export async function openRevision(operation: OperationOf<'open-revision'>, context: OperationContext): Promise<void> {
+  const { workspace, plan } = context;
+  const { release, stage, history, run } = workspace;
+  const [content, known, base] = await settleAll([
+    workspace.content(),
+    workspace.imprints(),
+    stage.base === undefined ? undefined : history.head(stage.base).catch(unlessUnreadable),
+  ]);
+  const withRole = (role: Target['role']): Target[] => plan.targets.filter((target) => target.role === role);
+  const objects = await settleAll(withRole('objects').map((target) => workspace.documentOf(target)));
+  const { applyMethod } = workspace.strategy;
+  const record: HelmRecord = {
+    name: release.name,
+    namespace: release.namespace,
+    version: plan.revision,
+    info: {
+      first_deployed: base?.info.first_deployed ?? plan.plannedAt,
+      last_deployed: plan.plannedAt,
+      description: operation.description,
+      status: operation.status,
+      notes: content.chart?.notes || undefined,
+    },
+    ...recordBody(release.name, { ...content, objects }),
+    apply_method: applyMethod,
+  };
+  const revision = await history.create(record, plan.labels, run.id).catch((error: unknown) => {
+    throw hasCode(error, 'stale-write') ? superseded(`revision ${plan.revision} exists already`) : error;
+  });
+
+  const imprints = plan.targets.map(keyOf).flatMap((key) => (known[key] ? [[key, known[key]] as const] : []));
+  const value: Ledger = {
+    version: 1,
+    applyMethod,
+    objects: withRole('objects').map(bareRef),
+    leftovers: withRole('leftover').map(bareRef),
+    imprints: Object.fromEntries(imprints),
+  };
+  const ledger = { value };
+  await writeLedger(workspace.blobs, revision, ledger);
+  await workspace.memory.loads.once(`ledger:${revision.uid}`, async () => ledger);
+  stage.ledger = { release: revision.release, number: revision.number, uid: revision.uid };
+}
+
+export async function closeRevision(
+  operation: OperationOf<'close-revision'>,
+  context: OperationContext,
+): Promise<void> {
+  const { status, description } = operation;
+  const { history, run } = context.workspace;
+  await history.amend(context.plan.revision, (record, revision) => {
+    if (record.info.status === status) return undefined;
+    if (revision.run !== run.id) throw superseded(`revision ${revision.number} is now ${revision.status}`);
+    return { ...record, info: { ...record.info, status, description }, hooks: withResults(record.hooks, context) };
+  });
+}
+
+export async function failRevision(_: OperationOf<'fail-revision'>, context: OperationContext): Promise<void> {
+  const { history, run, release } = context.workspace;
+  const fail = (record: HelmRecord, revision: Revision): HelmRecord | undefined => {
+    if (revision.run !== run.id || !isPending(record.info.status)) return undefined;
+    const verb = { 'pending-install': 'Release', 'pending-rollback': 'Rollback' }[record.info.status as string];
+    const cause = run.errors.map(({ object, message }) => (object ? `${object}: ${message}` : message)).join('; ');
+    const description = `${verb ?? 'Upgrade'} "${release.name}" failed: ${cause}`.slice(0, 1000);
+    const info = { ...record.info, status: 'failed' as const, description };
+    return { ...record, info, hooks: withResults(record.hooks, context) };
+  };
+  await history.amend(context.plan.revision, fail).catch(unlessUnreadable);
+}
+
+export async function markRevision(
+  operation: OperationOf<'mark-revision'>,
+  { workspace }: OperationContext,
+): Promise<void> {
+  const { status, description } = operation;
+  const mark = (record: HelmRecord, { uid }: Revision): HelmRecord | undefined => {
+    const was = record.info.status;
+    const isDue = { superseded: was === 'deployed', failed: isPending(was) || was === 'uninstalling' }[
+      status as string
+    ];
+    if (uid !== operation.uid || isDue === false) return undefined;
+    const info = { ...record.info, status, description: description ?? record.info.description };
+    if (status === 'uninstalling') info.deleted = new Date(workspace.clock.now()).toISOString();
+    return { ...record, info };
+  };
+  await workspace.history.amend(operation.revision, mark, workspace.run.id).catch((error: unknown) => {
+    unlessUnreadable(error);
+    if (hasCode(error, 'damaged-record')) workspace.warn((error as Error).message);
+  });
+}
+
+export async function dropRevision(
+  { revision, uid }: OperationOf<'drop-revision'>,
+  context: OperationContext,
+): Promise<void> {
+  await context.workspace.history.remove({ number: revision, uid });
+}
+
+/** The garbage collector would remove a record's Secrets too, but only some time after the uninstall has returned. */
+export async function forget(_: OperationOf<'forget'>, { workspace, runs }: OperationContext): Promise<void> {
+  const { history, blobs, budget } = workspace;
+  const [revisions, secrets, known] = await settleAll([history.list(), blobs.list(), runs.list()]);
+  const records = new Set(revisions.map((revision) => revision.uid));
+  await blobs.remove(secrets.filter(({ ownerReferences }) => ownerReferences?.every(({ uid }) => !records.has(uid))));
+  const finished = known.filter((run) => isFinished(run.status)).map((run) => run.id);
+  while (finished.length > 0) {
+    budget.require(3);
+    await runs.remove(finished.splice(0, Math.floor(budget.remaining / 2)));
+  }
+}
+
+function withResults(hooks: RecordHook[] | undefined, { workspace, plan }: OperationContext): RecordHook[] | undefined {
+  const time = (at: number | undefined): string | undefined => (at ? new Date(at).toISOString() : undefined);
+  const results = plan.operations.flatMap((operation, id) => {
+    const progress = workspace.stage.progress[id];
+    if (operation.type !== 'hook' || !progress) return [];
+    const phase = ({ started: 'Unknown', done: 'Succeeded', failed: 'Failed' } as const)[progress.state];
+    const last_run = { started_at: time(progress.startedAt), completed_at: time(progress.endedAt), phase };
+    return [{ target: plan.targets[operation.target], event: operation.event, last_run }];
+  });
+  return hooks?.map((hook) => {
+    const result = results.findLast(
+      ({ target, event }) => target?.kind === hook.kind && target.name === hook.name && hook.events?.includes(event),
+    );
+    return result ? { ...hook, last_run: result.last_run } : hook;
+  });
+}
+
+function unlessUnreadable(error: unknown): undefined {
+  if (!hasCode(error, 'revision-not-found') && !hasCode(error, 'damaged-record')) throw error;
+}

@@ -1,0 +1,66 @@
+import type { Choices } from '../container.ts';
+import type { Goal } from './run.ts';
+
+/** What a strategy is told. */
+export interface ApplyOptions {
+  /** Whose fields to take on a conflict. */
+  force: 'never' | 'kubectl' | 'always';
+  fieldValidation: 'Strict' | 'Warn' | 'Ignore';
+}
+
+export interface RunOptions extends ApplyOptions {
+  /** By name. Without one, the way that the last revision was written, or for a rollback its target. */
+  strategy?: string;
+  waiter: string;
+  waitForJobs: boolean;
+  /** For each hook, each wait, and each operation that keeps meeting transient errors. */
+  timeoutMs: number;
+  hooks: boolean;
+  /** A chart's `crds/`. Only `force` applies one that would lose a version or a field. */
+  crds: 'skip' | 'on-install' | 'safe' | 'force';
+  createNamespace: boolean;
+  takeOwnership: boolean;
+  /** Lets an input with no objects delete all of a release's. */
+  allowEmpty: boolean;
+  /** Lets pruning delete a claim, volume, Namespace or CRD. */
+  allowDataLoss: boolean;
+  /** Deletes and creates an object whose immutable field changes. */
+  recreateImmutable: boolean;
+  /** Takes over from a revision that Helm left pending, however recent. */
+  recover: boolean;
+  /** 0 keeps every revision. */
+  historyMax: number;
+  /** Requests in flight at once. */
+  concurrency: number;
+  cascade: 'Background' | 'Foreground' | 'Orphan';
+  description?: string;
+  /** For the record. */
+  labels: Record<string, string>;
+}
+
+/** `deploy` has its own defaults; every other verb has Helm's. */
+export function resolveOptions(goal: Goal, given: Partial<RunOptions>, choices: Choices): RunOptions {
+  const isDeploy = goal.verb === 'deploy';
+  const stated = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  return {
+    strategy: isDeploy ? choices.strategy.ssa : undefined,
+    force: goal.verb === 'rollback' ? 'kubectl' : 'never',
+    fieldValidation: 'Strict',
+    waiter: choices.waiter[isDeploy ? 'deploy' : 'helm'],
+    waitForJobs: false,
+    timeoutMs: 300_000,
+    hooks: true,
+    crds: isDeploy ? 'safe' : 'on-install',
+    createNamespace: isDeploy,
+    takeOwnership: false,
+    allowEmpty: false,
+    allowDataLoss: !isDeploy,
+    recreateImmutable: false,
+    recover: false,
+    historyMax: 10,
+    concurrency: 32,
+    cascade: 'Background',
+    labels: {},
+    ...stated,
+  };
+}

@@ -1,0 +1,151 @@
+import type { Bundle } from '../bundle.ts';
+import { randomHex } from '../encoding.ts';
+import { DavitError } from '../errors.ts';
+import type { Survey } from '../observe/survey.ts';
+import type { Finding } from '../plan/findings.ts';
+import type { KindTable } from '../plan/kinds.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Draft } from '../plan/planner.ts';
+import { checkAddress, type ReleaseAddress } from '../release/address.ts';
+import type { RevisionId } from '../release/ledger.ts';
+import type { HookRun } from '../release/record.ts';
+import type { RunOptions } from './options.ts';
+
+export type RunStatus = 'queued' | 'running' | 'succeeded' | 'failed' | 'cancelled' | 'superseded';
+
+/** What a run is for. A rollback without `to` goes back one revision. */
+export type Goal =
+  { verb: 'deploy' } | { verb: 'rollback'; to?: number } | { verb: 'uninstall'; keepHistory?: boolean };
+
+export interface RunRequest {
+  release: ReleaseAddress;
+  goal: Goal;
+  /** For a goal that brings new manifests. */
+  bundle?: Bundle;
+  options?: Partial<RunOptions>;
+  startedBy: string;
+}
+
+/** Who makes the next invocation: the process that started the run, the host's scheduler, or an outside caller. */
+export type Driver = 'local' | 'scheduler' | 'caller';
+
+export interface RunError {
+  code: string;
+  /** As `Kind/namespace/name`. */
+  object?: string;
+  message: string;
+}
+
+export type ChangeAction = 'create' | 'update' | 'recreate' | 'delete' | 'keep';
+
+/** How far one operation has come. Times are the cluster's. */
+export interface Progress {
+  state: 'started' | 'done' | 'failed';
+  startedAt: number;
+  endedAt?: number;
+  change?: ChangeAction;
+  /** What it is waiting for, by the target's index. For an `await`, all that is left of it. */
+  waiting?: Record<number, string>;
+  hook?: HookProgress;
+  /** For a Job that the cluster deletes when it ends, the version from which its outcome can still be learned. */
+  appliedVersion?: string;
+}
+
+export interface HookProgress {
+  /** A version from before the hook was created. Saving this is the run's intent to create it. */
+  since: string;
+  startedAt: number;
+  /** Set once the hook is known to exist. */
+  uid?: string;
+  phase: HookRun['phase'];
+}
+
+/** One goal's plan and progress. */
+export interface Stage {
+  goal: Goal;
+  kinds: KindTable;
+  survey: Survey<Finding>;
+  surveyedAt?: number;
+  draft?: Draft;
+  plan?: Plan;
+  strategy?: string;
+  /** The revision whose content is used. Without one, the run's input is. */
+  source?: number;
+  /** The revision that holds each object's previous manifest. */
+  base?: number;
+  /** The newest revision that has a ledger, which is the run's own once that is open. */
+  ledger?: RevisionId;
+  /** Keys of the deployed revision's objects that were found without the marks of any release. */
+  unmarked: string[];
+  /** The target that is the release's own Namespace. It takes the run with it, so it goes after the result is saved. */
+  deleteLast?: number;
+  /** By operation. */
+  progress: Record<number, Progress>;
+  failed?: boolean;
+  /** Where the operations that follow a failure begin. */
+  recoveryFrom?: number;
+}
+
+/** All that any process needs to continue a run. It holds identities and progress, and no manifest or value. */
+export interface Run {
+  version: 1;
+  id: string;
+  status: RunStatus;
+  driver: Driver;
+  options: RunOptions;
+  startedBy: string;
+  startedAt: string;
+  finishedAt?: string;
+  invocations: number;
+  /** The claim of the invocation that saved it last. */
+  writer?: string;
+  /** The last invocation ran out of requests before anything was done, so the next does one thing at a time. */
+  starved?: boolean;
+  /** Since when invocations have met nothing but transient errors. */
+  troubledSince?: number;
+  /** Set when it is stopped from outside, and becomes its status. */
+  stopped?: 'cancelled' | 'superseded';
+  createdNamespace?: boolean;
+  stages: [Stage, ...Stage[]];
+  warnings: string[];
+  errors: RunError[];
+}
+
+export function newStage(goal: Goal): Stage {
+  return {
+    goal,
+    kinds: { types: {}, versions: {} },
+    survey: { findings: {}, cursors: {} },
+    unmarked: [],
+    progress: {},
+  };
+}
+
+export function currentStage(run: Run): Stage {
+  return run.stages.at(-1) ?? run.stages[0];
+}
+
+export function isFinished(status: RunStatus): boolean {
+  return status !== 'queued' && status !== 'running';
+}
+
+/** `cluster.namespace.release.suffix`. Only the release may hold dots. The suffixes of a release sort by time. */
+export function newRunId({ cluster, namespace, name }: ReleaseAddress, now: number): string {
+  return `${cluster}.${namespace}.${name}.${Math.floor(now).toString(36).padStart(9, '0')}${randomHex(3)}`;
+}
+
+export function parseRunId(id: string): { release: ReleaseAddress; suffix: string } {
+  const [, cluster = '', namespace = '', name = '', suffix = ''] =
+    /^([^.]+)\.([^.]+)\.(.+)\.([a-z0-9]{1,40})$/.exec(id) ?? [];
+  const release = { cluster, namespace, name };
+  try {
+    checkAddress(release);
+  } catch {
+    throw runNotFound(id);
+  }
+  return { release, suffix };
+}
+
+export function runNotFound(id: string): DavitError {
+  return new DavitError('run-not-found', `there is no run ${JSON.stringify(id)}`);
+}

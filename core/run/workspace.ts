@@ -1,0 +1,223 @@
+import type { Clock } from '../clock.ts';
+import type { Choices, Container } from '../container.ts';
+import { DavitError } from '../errors.ts';
+import { valueAt } from '../json.ts';
+import type { KubeClient } from '../kube/client.ts';
+import type { Unstructured } from '../kube/object.ts';
+import type { Resource } from '../kube/resource.ts';
+import type { ManifestDocument } from '../manifest/document.ts';
+import { keyOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
+import { isOwnedBy, withOwner } from '../manifest/ownership.ts';
+import { fitToLive } from '../observe/fitting.ts';
+import { Observer } from '../observe/observation.ts';
+import type { Finding } from '../plan/findings.ts';
+import { Kinds } from '../plan/kinds.ts';
+import type { Target } from '../plan/plan.ts';
+import type { Strategy, StrategyContext, Subject, Waiter } from '../plugins.ts';
+import type { ReleaseAddress } from '../release/address.ts';
+import { Blobs } from '../release/blobs.ts';
+import { type Content, contentOfRecord } from '../release/content.ts';
+import { History } from '../release/history.ts';
+import { type Imprint, type RevisionId, readLedger, type StoredLedger } from '../release/ledger.ts';
+import type { Budget } from './budget.ts';
+import type { Memory } from './memory.ts';
+import type { RunOptions } from './options.ts';
+import { currentStage, parseRunId, type Run, type Stage } from './run.ts';
+import type { RunEvent } from './view.ts';
+
+const MAX_WARNINGS = 200;
+
+export interface WorkspaceParts {
+  run: Run;
+  container: Container;
+  kube: KubeClient;
+  budget: Budget;
+  memory: Memory;
+  emit(event: RunEvent): void;
+}
+
+/** One invocation's view of a run and its release, shared by the planner and the operations. */
+export class Workspace {
+  readonly run: Run;
+  readonly release: ReleaseAddress;
+  readonly kube: KubeClient;
+  readonly clock: Clock;
+  readonly budget: Budget;
+  readonly memory: Memory;
+  readonly history: History;
+  readonly blobs: Blobs;
+  readonly choices: Choices;
+  readonly emit: (event: RunEvent) => void;
+  readonly #container: Container;
+  readonly #kinds = new WeakMap<object, Kinds>();
+  #deployed = new Set<string>();
+
+  constructor({ run, container, kube, budget, memory, emit }: WorkspaceParts) {
+    this.run = run;
+    this.release = parseRunId(run.id).release;
+    this.kube = kube;
+    this.clock = kube.clock;
+    this.budget = budget;
+    this.memory = memory;
+    this.history = new History(kube, this.release, kube.clock);
+    this.blobs = new Blobs(kube, this.release);
+    this.choices = container.service('choices');
+    this.emit = emit;
+    this.#container = container;
+  }
+
+  get stage(): Stage {
+    return currentStage(this.run);
+  }
+
+  get options(): RunOptions {
+    return this.run.options;
+  }
+
+  get kinds(): Kinds {
+    const table = this.stage.kinds;
+    const kinds = this.#kinds.get(table) ?? new Kinds(table, this.kube, this.budget);
+    this.#kinds.set(table, kinds);
+    return kinds;
+  }
+
+  get strategy(): Strategy {
+    return this.#container.plugin('strategy', this.stage.strategy ?? this.choices.strategy.ssa);
+  }
+
+  get waiter(): Waiter {
+    return this.#container.plugin('waiter', this.options.waiter);
+  }
+
+  get strategyContext(): StrategyContext {
+    return {
+      kube: this.kube,
+      options: this.options,
+      warn: (message) => this.warn(message),
+      once: (key, load) => this.memory.loads.once(`strategy:${key}`, load),
+    };
+  }
+
+  get observer(): Observer {
+    return new Observer(this.strategy, this.strategyContext);
+  }
+
+  warn(text: string): void {
+    const message = this.memory.redactor.redact(text);
+    const { warnings } = this.run;
+    if (warnings.includes(message)) return;
+    if (warnings.length < MAX_WARNINGS) warnings.push(message);
+    else if (warnings.length === MAX_WARNINGS) warnings.push('further warnings are not kept');
+    this.emit({ type: 'warning', message });
+  }
+
+  resource(ref: ObjectRef, kube: KubeClient = this.kube): Resource<Unstructured> {
+    return kube.resource(this.kinds.typeOf(ref), ref.namespace);
+  }
+
+  findingOf(target: Target): Finding | undefined {
+    return this.stage.survey.findings[keyOf(target)];
+  }
+
+  async content(): Promise<Content> {
+    if (this.stage.source !== undefined) return this.contentOf(this.stage.source);
+    this.memory.input ??= await this.memory.loads.once('input', async () => {
+      const input = await this.blobs.read<Content>({ role: 'input', suffix: parseRunId(this.run.id).suffix });
+      if (!input) throw new DavitError('input-lost', "the Secret that held this run's manifest is gone; deploy again");
+      return this.memory.admit(input.value);
+    });
+    return this.memory.input;
+  }
+
+  contentOf(revision: number): Promise<Content> {
+    return this.memory.loads.once(`content:${revision}`, async () =>
+      this.memory.admit(contentOfRecord(await this.history.read(revision))),
+    );
+  }
+
+  ledgerOf(revision: RevisionId): Promise<StoredLedger | undefined> {
+    return this.memory.loads.once(`ledger:${revision.uid}`, () => readLedger(this.blobs, revision));
+  }
+
+  async imprints(): Promise<Record<string, Imprint>> {
+    const { ledger } = this.stage;
+    return (ledger && (await this.ledgerOf(ledger))?.value.imprints) ?? this.memory.imprints;
+  }
+
+  async remember(target: Target, imprint: Imprint | undefined): Promise<void> {
+    const imprints = await this.imprints();
+    if (imprint) imprints[keyOf(target)] = imprint;
+    else delete imprints[keyOf(target)];
+    this.memory.hasUnsavedImprints = true;
+  }
+
+  /** Tells the planner's survey which objects the deployed revision has. */
+  inherit(deployed: ObjectRef[]): void {
+    this.#deployed = new Set(deployed.flatMap((ref) => this.kinds.place(ref, this.release.namespace) ?? []).map(keyOf));
+  }
+
+  wasDeployed(target: Target): boolean {
+    const key = keyOf(target);
+    if (this.#deployed.delete(key)) this.stage.unmarked.push(key);
+    return this.stage.unmarked.includes(key);
+  }
+
+  async documentOf(target: Target): Promise<ManifestDocument> {
+    const document = target.role === 'leftover' ? undefined : (await this.content())[target.role][target.document];
+    if (!document) throw new DavitError('damaged-data', `the run's input has no document for ${keyOf(target)}`);
+    return document;
+  }
+
+  /** The target's document, in its namespace and with the marks of its release. */
+  async manifestOf(target: Target): Promise<Unstructured> {
+    return this.#placed((await this.documentOf(target)).object, target);
+  }
+
+  async subjectOf(target: Target, live: Unstructured | undefined): Promise<Subject> {
+    const manifest = await this.manifestOf(target);
+    if (live) this.memory.redactor.add([live]);
+    const { applyMethod } = this.strategy;
+    return {
+      resource: this.resource(target),
+      desired: live
+        ? fitToLive(manifest, live, { applyMethod, autoscaled: await this.#isAutoscaled(target) })
+        : manifest,
+      live,
+      adopting: live !== undefined && target.role === 'objects' && !isOwnedBy(live, this.release),
+      previous: () => this.#previous(target),
+    };
+  }
+
+  #placed(object: Unstructured, { role, namespace }: Target): Unstructured {
+    const { namespace: _stated, ...metadata } = object.metadata;
+    const placed = { ...object, metadata: namespace ? { ...metadata, namespace } : metadata };
+    return role === 'objects' ? withOwner(placed, this.release) : placed;
+  }
+
+  async #previous(target: Target): Promise<Unstructured | undefined> {
+    const { base } = this.stage;
+    if (base === undefined || target.role !== 'objects') return undefined;
+    const objects = await this.memory.loads.once(`objects:${base}`, async () => {
+      const placed = (await this.contentOf(base)).objects.flatMap(({ object }): [string, Unstructured][] => {
+        const ref = this.kinds.place(statedRef(object), this.release.namespace);
+        return ref ? [[keyOf(ref), object]] : [];
+      });
+      return new Map(placed);
+    });
+    const object = objects.get(keyOf(target));
+    return object && this.#placed(object, target);
+  }
+
+  /** A HorizontalPodAutoscaler names its workload this way, and so does KEDA's ScaledObject. */
+  async #isAutoscaled({ kind, namespace, name }: Target): Promise<boolean> {
+    const scaled = await this.memory.loads.once('autoscaled', async () => {
+      const targets = (await this.content()).objects.flatMap(({ object }) => {
+        const ref = valueAt(object, 'spec', 'scaleTargetRef');
+        const where = object.metadata.namespace ?? this.release.namespace;
+        return ref ? [`${valueAt(ref, 'kind') ?? 'Deployment'}/${where}/${valueAt(ref, 'name')}`] : [];
+      });
+      return new Set(targets);
+    });
+    return scaled.has(`${kind}/${namespace}/${name}`);
+  }
+}

@@ -1,0 +1,49 @@
+import { hasCode } from '../../core/errors.ts';
+import type { Scheduler } from '../../core/plugins.ts';
+
+const RETRY_MS = 5000;
+
+type Invoke = (runId: string, handBack: AbortSignal) => Promise<unknown>;
+
+/** Calls back with timers. An invocation that throws is tried again, as a queue would deliver its message again. */
+export class InProcessScheduler implements Scheduler {
+  readonly name = 'in-process';
+  readonly #invoke: Invoke;
+  readonly #onError: (runId: string, error: unknown) => void;
+  readonly #timers = new Map<string, ReturnType<typeof setTimeout>>();
+  readonly #working = new Set<Promise<unknown>>();
+  readonly #stopping = new AbortController();
+
+  constructor(invoke: Invoke, onError: (runId: string, error: unknown) => void) {
+    this.#invoke = invoke;
+    this.#onError = onError;
+  }
+
+  async schedule(runId: string, delayMs: number): Promise<void> {
+    if (this.#stopping.signal.aborted) return;
+    clearTimeout(this.#timers.get(runId));
+    this.#timers.set(
+      runId,
+      setTimeout(() => this.#fire(runId), delayMs),
+    );
+  }
+
+  /** Resolves when every working invocation has saved its run and handed it back. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    await Promise.all(this.#working);
+  }
+
+  #fire(runId: string): void {
+    this.#timers.delete(runId);
+    const work = this.#invoke(runId, this.#stopping.signal)
+      .catch((error: unknown) => {
+        this.#onError(runId, error);
+        const isHopeless = ['run-not-found', 'damaged-data', 'unknown-format'].some((code) => hasCode(error, code));
+        if (!isHopeless) void this.schedule(runId, RETRY_MS);
+      })
+      .finally(() => this.#working.delete(work));
+    this.#working.add(work);
+  }
+}
