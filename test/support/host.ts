@@ -1,0 +1,54 @@
+import { Engine } from '../../core/engine.ts';
+import type { Connection, Transport } from '../../core/kube/transport.ts';
+import { connect } from '../../plugins/credentials/kubeconfig.ts';
+import { defaultContainer } from '../../plugins/defaults.ts';
+import { sandbox } from './cluster.ts';
+
+export interface HostOptions {
+  kubeconfig?: string;
+  aheadMs?: number;
+}
+
+/** An engine with a container and a connection of its own, as a separate process would have. */
+export class Host {
+  readonly engine: Engine;
+  /** Added to the API server's `Date` header, by which locks expire and waits time out. */
+  aheadMs: number;
+  readonly #connection: Connection;
+  #gate: Promise<void> | undefined;
+
+  static async start({ kubeconfig = sandbox.kubeconfig, aheadMs = 0 }: HostOptions = {}): Promise<Host> {
+    return new Host(await connect({ kubeconfig }, {}), aheadMs);
+  }
+
+  private constructor(connection: Connection, aheadMs: number) {
+    this.#connection = connection;
+    this.aheadMs = aheadMs;
+    const transport: Transport = async (request) => {
+      await this.#gate;
+      const response = await connection.transport(request);
+      const date = new Date(Date.parse(response.header('date') ?? '') + this.aheadMs).toUTCString();
+      return {
+        status: response.status,
+        header: (name) => (name.toLowerCase() === 'date' ? date : response.header(name)),
+        text: () => response.text(),
+        chunks: () => response.chunks(),
+      };
+    };
+    this.engine = new Engine(defaultContainer({ connect: async () => ({ ...connection, transport }) }));
+  }
+
+  /** Holds back every request until the returned function is called. To the cluster, that is a dead process. */
+  freeze(): () => void {
+    let thaw = (): void => {};
+    this.#gate = new Promise((resolve) => {
+      thaw = resolve;
+    });
+    return thaw;
+  }
+
+  close(): void {
+    this.freeze();
+    this.#connection.close();
+  }
+}
