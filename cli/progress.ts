@@ -1,0 +1,62 @@
+import { nameOf } from '../core/manifest/identity.ts';
+import type { ChangeAction } from '../core/run/run.ts';
+import type { RunEvent, RunView } from '../core/run/view.ts';
+
+const DONE: Record<ChangeAction, string> = {
+  create: 'created',
+  update: 'updated',
+  recreate: 'recreated',
+  delete: 'deleted',
+  keep: 'kept',
+};
+
+const OUTCOME: Record<RunView['type'], string> = {
+  deploy: 'deployed',
+  rollback: 'rolled back',
+  uninstall: 'uninstalled',
+};
+
+/** Shows a run as plain lines, each once: an invocation tells again what the one before it was waiting for. */
+export function plainProgress(print: (line: string) => void): (event: RunEvent) => void {
+  const shown = new Set<string>();
+  return (event) => {
+    const line = lineOf(event);
+    if (!line || shown.has(line)) return;
+    shown.add(line);
+    print(line);
+  };
+}
+
+function lineOf(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case 'queued':
+      return `Waiting for run ${event.behind} to end`;
+    case 'planned':
+      return event.unchanged ? 'Nothing has changed' : `Run ${event.run}, revision ${event.revision}`;
+    case 'step':
+      return ['plan', 'finish'].includes(event.step) ? undefined : `==> ${event.step}`;
+    case 'change': {
+      const { action, namespace, ...object } = event.change;
+      return `${DONE[action]} ${nameOf({ ...object, namespace: namespace ?? undefined })}`;
+    }
+    case 'hook':
+      return `${event.event} hook ${event.object}: ${event.phase.toLowerCase()}`;
+    case 'waiting':
+      return `waiting for ${event.object}: ${event.reason}`;
+    case 'ready':
+      return `ready ${event.object}`;
+    case 'warning':
+      return `Warning: ${event.message}`;
+  }
+}
+
+/** The result of a run that succeeded. An uninstall's is Helm's line, word for word. */
+export function summaryOf({ type, release, namespace, revision, changes }: RunView): string {
+  const outcome = `release "${release}" ${OUTCOME[type]}`;
+  if (type === 'uninstall') return outcome;
+  const counts = Object.entries(DONE).flatMap(([action, done]) => {
+    const count = changes.filter((change) => change.action === action).length;
+    return count > 0 ? [`${count} ${done}`] : [];
+  });
+  return `${outcome}: revision ${revision} in namespace ${namespace} (${counts.join(', ') || 'no object changed'})`;
+}

@@ -1,0 +1,51 @@
+import { DavitError, messageOf } from '../core/errors.ts';
+
+/** Control characters, and the marks that reorder text or break a line unseen. */
+const HARMFUL = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** Keeps line feeds and tabs. The escapes are JSON's, so JSON stays JSON with the same value. */
+export function harmless(text: string): string {
+  return text.replace(HARMFUL, (character) => ('\n\t'.includes(character) ? character : escaped(character)));
+}
+
+/** For a table's cell or a field, which must not pass for another row. */
+export function oneLine(text: string): string {
+  return harmless(text.replace(/\r?\n|\t/g, ' '));
+}
+
+export function printResult(text: string): void {
+  process.stdout.write(harmless(`${text}\n`));
+}
+
+/** Later lines are indented, so that text from the cluster cannot pass for a line of Davit's. */
+export function printNote(text: string): void {
+  process.stderr.write(harmless(`${text.trimEnd().replace(/\r?\n/g, '\n  ')}\n`));
+}
+
+export function printError({ object, message }: { object?: string; message: string }): void {
+  printNote(`Error: ${object && !message.startsWith(object) ? `${object}: ` : ''}${message}`);
+}
+
+export function printFailure(error: unknown, { withStack }: { withStack: boolean }): void {
+  printError(error instanceof DavitError ? error : { message: messageOf(error) });
+  // Causes are left out: a parser's or a library's message may quote a Secret.
+  if (withStack && error instanceof Error && error.stack) printNote(error.stack);
+}
+
+/** A reader that goes away, as `head` does, must not stop a run. A result that is lost in any other way is a failure. */
+export function tolerateClosedPipes(): void {
+  process.stderr.on('error', () => undefined);
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') return;
+    printError({ message: `cannot write the result: ${error.message}` });
+    process.exitCode = 1;
+  });
+}
+
+export async function flush(): Promise<void> {
+  for (const stream of [process.stdout, process.stderr]) await new Promise((done) => stream.write('', done));
+}

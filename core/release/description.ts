@@ -1,0 +1,112 @@
+import { DavitError } from '../errors.ts';
+import { maskManifest, maskValues, Redactor } from '../manifest/masking.ts';
+import { readManifest } from '../manifest/reader.ts';
+import type { ReleaseAddress } from './address.ts';
+import { overflowSuffix } from './overflow.ts';
+import type { HelmRecord, RevisionStatus } from './record.ts';
+
+const WITHHELD = "[withheld: this revision's Secrets cannot be read, so their values cannot be masked]";
+/** These quote nothing, which spares parsing the manifest for most revisions. */
+const STOCK_TEXT = /^((Install|Upgrade|Uninstallation) complete|Rollback to \d+)$/;
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(\.\d+)?(?:Z|([+-]\d\d):(\d\d))$/;
+
+/** An item of `helm list -o json`. */
+export interface ListEntry {
+  name: string;
+  namespace: string;
+  revision: string;
+  updated: string;
+  status: RevisionStatus;
+  chart: string;
+  app_version: string;
+}
+
+/** An item of `helm history -o json`. */
+export interface HistoryEntry {
+  revision: number;
+  updated?: string;
+  status: RevisionStatus;
+  chart: string;
+  app_version: string;
+  description: string;
+}
+
+/** As `helm status -o json`, which leaves out the chart. */
+export type ReleaseDescription = Omit<HelmRecord, 'chart'>;
+
+export function listEntry({ name, namespace }: ReleaseAddress, record: HelmRecord): ListEntry {
+  const { status, last_deployed } = record.info;
+  const revision = String(record.version);
+  return { name, namespace, revision, updated: goTime(last_deployed), status, ...chartOf(record) };
+}
+
+export function historyEntry(record: HelmRecord): HistoryEntry {
+  const { status, last_deployed, description } = record.info;
+  return {
+    revision: record.version,
+    updated: last_deployed || undefined,
+    status,
+    ...chartOf(record),
+    description: redacting(record)(description) ?? '',
+  };
+}
+
+/** Fields are copied by name, because one that Davit does not know could hold a Secret. */
+export function describeRelease(record: HelmRecord): ReleaseDescription {
+  const { name, info, config, manifest, hooks, version, namespace, apply_method } = record;
+  const redact = redacting(record);
+  return {
+    name,
+    info: {
+      first_deployed: info.first_deployed || undefined,
+      last_deployed: info.last_deployed || undefined,
+      deleted: info.deleted || undefined,
+      description: redact(info.description),
+      status: info.status,
+      notes: redact(info.notes),
+    },
+    config: config && maskValues(config),
+    manifest: manifest && maskManifest(manifest),
+    hooks: hooks?.length ? hooks.map((hook) => ({ ...hook, manifest: maskManifest(hook.manifest) })) : undefined,
+    version,
+    namespace,
+    apply_method,
+  };
+}
+
+function chartOf({ chart }: HelmRecord): Pick<ListEntry, 'chart' | 'app_version'> {
+  const metadata = chart?.metadata;
+  if (!metadata) return { chart: 'MISSING', app_version: 'MISSING' };
+  return { chart: `${metadata.name}-${metadata.version}`, app_version: String(metadata.appVersion ?? '') };
+}
+
+function redacting(record: HelmRecord): (text: string | undefined) => string | undefined {
+  let redactor: Pick<Redactor, 'redact'> | undefined;
+  return (text) => {
+    if (!text || STOCK_TEXT.test(text)) return text || undefined;
+    redactor ??= redactorOf(record) ?? { redact: (): string => WITHHELD };
+    return redactor.redact(String(text));
+  };
+}
+
+function redactorOf(record: HelmRecord): Redactor | undefined {
+  if (overflowSuffix(record)) return undefined;
+  const files = [record, ...(record.hooks ?? [])].map(({ manifest }) => ({ name: 'manifest', text: manifest ?? '' }));
+  try {
+    const { objects, warnings } = readManifest(files, { stored: true });
+    // The reader leaves out an object that has only a generateName, and says so.
+    if (warnings.some((warning) => /Secret.* is left out/.test(warning))) return undefined;
+    return new Redactor(objects.map(({ object }) => object));
+  } catch (error) {
+    if (error instanceof DavitError) return undefined;
+    throw error;
+  }
+}
+
+/** As Go prints a time: `2026-01-02 03:04:05.6 +0000 UTC`. */
+function goTime(time: string | undefined): string {
+  const [, day, clock, fraction = '', hours, minutes] = RFC_3339.exec(time ?? '') ?? [];
+  if (!day) return '-';
+  const zone = hours ? `${hours}${minutes} ${hours}${minutes}` : '+0000 UTC';
+  return `${day} ${clock}${fraction.replace(/\.?0*$/, '')} ${zone}`;
+}

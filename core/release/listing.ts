@@ -1,0 +1,113 @@
+import { DavitError, hasCode } from '../errors.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { SECRETS } from '../kube/types.ts';
+import { Budget } from '../run/budget.ts';
+import { checkAddress, checkLabel, type ReleaseAddress, releaseNotFound } from './address.ts';
+import {
+  describeRelease,
+  type HistoryEntry,
+  historyEntry,
+  type ListEntry,
+  listEntry,
+  type ReleaseDescription,
+} from './description.ts';
+import { History, type Revision, revisionsOf } from './history.ts';
+import type { RevisionStatus } from './record.ts';
+
+export interface Listing<Entry> {
+  entries: Entry[];
+  /** One for each record that could not be decoded. */
+  damaged: DavitError[];
+}
+
+export interface ReleaseFilter {
+  cluster: string;
+  /** Every namespace if left out. */
+  namespace?: string;
+  /** Any status if empty. */
+  statuses: RevisionStatus[];
+}
+
+/** The newest revision of each release, by name. Older records are never downloaded. */
+export async function listReleases(kube: KubeClient, filter: ReleaseFilter): Promise<Listing<ListEntry>> {
+  const { cluster, statuses } = filter;
+  if (filter.namespace !== undefined) checkLabel('namespace', filter.namespace);
+  const secrets = kube.resource(SECRETS, filter.namespace).metadata();
+  const all = revisionsOf(await secrets.listAll({ labelSelector: 'owner=helm', limit: 2000 })).sort(
+    (a, b) => compare(a.release, b.release) || compare(a.namespace, b.namespace) || a.number - b.number,
+  );
+  // A newest revision is hardly ever superseded, so for that status alone Helm looks at every revision.
+  const candidates = statuses.length === 1 && statuses[0] === 'superseded' ? all : newestOf(all);
+  return readEach(
+    candidates.filter(({ status }) => statuses.length === 0 || statuses.includes(status)),
+    async ({ release: name, namespace, number }) => {
+      const address = { cluster, namespace, name };
+      return listEntry(address, await new History(kube, address, kube.clock).head(number));
+    },
+  );
+}
+
+/** The last `max` revisions, oldest first. */
+export async function listRevisions(
+  kube: KubeClient,
+  release: ReleaseAddress,
+  max: number,
+): Promise<Listing<HistoryEntry>> {
+  const history = historyOf(kube, release);
+  const revisions = await history.list();
+  if (revisions.length === 0) throw releaseNotFound(release);
+  return readEach(revisions.slice(-max), async ({ number }) => historyEntry(await wholeOrHead(history, number)));
+}
+
+/** Without a number, the newest revision. */
+export async function showRevision(
+  kube: KubeClient,
+  release: ReleaseAddress,
+  revision?: number,
+): Promise<ReleaseDescription> {
+  const history = historyOf(kube, release);
+  const number = revision ?? (await history.list()).at(-1)?.number;
+  if (number === undefined) throw releaseNotFound(release);
+  return describeRelease(await wholeOrHead(history, number));
+}
+
+function historyOf(kube: KubeClient, release: ReleaseAddress): History {
+  checkAddress(release);
+  return new History(kube, release, kube.clock);
+}
+
+/** A large revision whose run was killed while storing it still has a status to show. */
+function wholeOrHead(history: History, revision: number): ReturnType<History['read']> {
+  return history.read(revision).catch((error: unknown) => {
+    if (hasCode(error, 'incomplete-record')) return history.head(revision);
+    throw error;
+  });
+}
+
+function newestOf(sorted: Revision[]): Revision[] {
+  return [...new Map(sorted.map((revision) => [`${revision.namespace}/${revision.release}`, revision])).values()];
+}
+
+async function readEach<Entry>(
+  revisions: Revision[],
+  read: (revision: Revision) => Promise<Entry>,
+): Promise<Listing<Entry>> {
+  const pace = new Budget();
+  const results = await Promise.allSettled(revisions.map((revision) => pace.turn(() => read(revision))));
+  const listing: Listing<Entry> = { entries: [], damaged: [] };
+  for (const result of results) {
+    if (result.status === 'fulfilled') listing.entries.push(result.value);
+    else if (isDamage(result.reason)) listing.damaged.push(result.reason);
+    // A record may be removed between the list and the read.
+    else if (!hasCode(result.reason, 'revision-not-found')) throw result.reason;
+  }
+  return listing;
+}
+
+function isDamage(error: unknown): error is DavitError {
+  return error instanceof DavitError && ['damaged-record', 'damaged-data'].includes(error.code);
+}
+
+function compare(left: string, right: string): number {
+  return Number(left > right) - Number(left < right);
+}

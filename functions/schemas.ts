@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import type { Bundle } from '../core/bundle.ts';
+import { DavitError } from '../core/errors.ts';
+import { SETTINGS, type Setting, type SettingName, type Settings } from './settings.ts';
+
+const MAX_PROBLEMS = 10;
+const values = z.record(z.string(), z.unknown());
+
+export const bundleSchema: z.ZodType<Bundle> = z.strictObject({
+  kind: z.literal('DavitBundle'),
+  version: z.literal(1),
+  manifests: z.array(z.strictObject({ name: z.string(), text: z.string() })),
+  chart: z
+    .strictObject({
+      metadata: z.looseObject({ name: z.string(), version: z.string(), appVersion: z.string().optional() }),
+      values: values.nullish(),
+      config: values.optional(),
+      notes: z.string().optional(),
+    })
+    .optional(),
+});
+
+const JSON_TYPES: Record<Setting['type'], z.ZodType> = {
+  boolean: z.boolean(),
+  optional: z.union([z.boolean(), z.string()]),
+  integer: z.int(),
+  string: z.string(),
+};
+
+/** Settings in a JSON body. */
+export function settingsSchema(names: SettingName[]): z.ZodType<Settings> {
+  return z.strictObject(Object.fromEntries(names.map((name) => [name, JSON_TYPES[SETTINGS[name].type].optional()])));
+}
+
+/** Settings in a query, where all is text. A boolean without a value is true, as on the command line. */
+export function settingsQuerySchema(names: SettingName[]): z.ZodType<Settings> {
+  const toggle = z.string().transform((text) => text || 'true');
+  const typeOf = (name: SettingName): z.ZodType =>
+    ['boolean', 'optional'].includes(SETTINGS[name].type) ? toggle : z.string();
+  return z.strictObject(Object.fromEntries(names.map((name) => [name, typeOf(name).optional()])));
+}
+
+/** zod's messages name types and keys, and never quote a value. */
+export function validated<T>(schema: z.ZodType<T>, value: unknown, name: string): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const problems = result.error.issues
+    .slice(0, MAX_PROBLEMS)
+    .map(({ path, message }) => [name, path.join('.'), message].filter(Boolean).join(': '));
+  throw new DavitError('invalid-input', problems.join('\n'));
+}
