@@ -48,3 +48,17 @@ export function canonicalJson(value: unknown): string {
 export function sameJson(left: unknown, right: unknown): boolean {
   return left === right || canonicalJson(left) === canonicalJson(right);
 }
+
+/**
+ * JSON for a reader that takes it as YAML 1.1, as Helm does with a record and the API server with an apply. That
+ * refuses lone surrogates, and refuses or folds some raw characters.
+ */
+export function jsonForYaml(value: unknown, indent?: number): string {
+  return stringifyJson(value, indent).replace(
+    /\\\\|\\ud[89a-f]..|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (found) => {
+      if (found.length === 1) return `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`;
+      return found === '\\\\' ? found : '\\ufffd';
+    },
+  );
+}

@@ -1,6 +1,6 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { DavitError } from '../errors.ts';
-import { parseJson, stringifyJson } from '../json.ts';
+import { jsonForYaml, parseJson } from '../json.ts';
 import { errorOfResponse } from './status.ts';
 import { isSuccess, type KubeRequest, type KubeResponse, type Transport } from './transport.ts';
 
@@ -31,7 +31,7 @@ export function requestOf(call: Call): KubeRequest {
   const request = { method, path, query, headers, stream, unrepeatable };
   if (call.body === undefined) return request;
   const contentType = call.contentType ?? 'application/json';
-  return { ...request, headers: { ...headers, 'content-type': contentType }, body: stringifyJson(call.body) };
+  return { ...request, headers: { ...headers, 'content-type': contentType }, body: jsonForYaml(call.body) };
 }
 
 /** Resolves with a successful reply, and throws a KubeError for any other. */

@@ -1,4 +1,4 @@
-import { stringifyJson } from '../json.ts';
+import { jsonForYaml } from '../json.ts';
 import type { Unstructured } from '../kube/object.ts';
 
 export interface ManifestDocument {
@@ -41,16 +41,5 @@ export interface Manifest {
 
 /** The document with another object in it, and text to match. */
 export function rewritten<Document extends ManifestDocument>(document: Document, object: Unstructured): Document {
-  return { ...document, object, text: recordJson(object) };
-}
-
-/**
- * JSON that Helm can read back. Helm splits a record at each line that starts with `---`, which no line of JSON does.
- * It then parses the parts as YAML 1.1, which refuses lone surrogates and refuses or folds some raw characters.
- */
-export function recordJson(value: unknown): string {
-  return stringifyJson(value, 2).replace(/\\\\|\\ud[89a-f]..|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, (found) => {
-    if (found.length === 1) return `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`;
-    return found === '\\\\' ? found : '\\ufffd';
-  });
+  return { ...document, object, text: jsonForYaml(object, 2) };
 }

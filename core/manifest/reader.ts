@@ -1,7 +1,7 @@
 import { DavitError, hasCode, messageOf } from '../errors.ts';
-import { isMap, type JsonMap } from '../json.ts';
+import { isMap, type JsonMap, jsonForYaml } from '../json.ts';
 import type { Unstructured } from '../kube/object.ts';
-import { type Manifest, type ManifestDocument, recordJson } from './document.ts';
+import type { Manifest, ManifestDocument } from './document.ts';
 import { hookSettingsOf } from './hook-annotations.ts';
 import { type Allowance, allowanceOf, at, limitExceeded, MAX_BYTES, MAX_OBJECTS, type Place } from './limits.ts';
 import { listItems } from './lists.ts';
@@ -129,7 +129,7 @@ class Reading {
     const encoded = encodeListAnnotations(object);
     if (!this.stored && this.report(origin, valueProblems(object))) return;
     const changed = normalize(object, (message) => this.warn(origin, `${titleOf(object)}: ${message}`));
-    const text = origin.text === undefined || encoded || changed ? recordJson(object) : origin.text;
+    const text = origin.text === undefined || encoded || changed ? jsonForYaml(object, 2) : origin.text;
     const { file, line, source } = origin;
     this.classify({ object, text, file, line, ...(source && { source }) }, origin);
   }
