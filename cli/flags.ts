@@ -30,11 +30,16 @@ export class HelmStyleCommand extends Command {
     const rest = [...argv];
     for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
       if (word === '--') return super.parseOptions([...words, word, ...rest]);
-      const [, flag, value] = /^(-[^=]+)(=.*)?$/s.exec(word) ?? [];
+      const [, flag, value = ''] = /^(--[^=]+|-[^-])(.*)$/s.exec(word) ?? [];
       const option = flag && this.options.find(({ short, long }) => flag === short || flag === long);
       if (!option || !(option.required || option.optional)) words.push(word);
-      else if (value || option.optional) words.push(`${option.long}${value ?? '=true'}`);
-      else words.push(word, ...rest.splice(0, 1));
+      else if (value.startsWith('=')) words.push(`${option.long}${value}`);
+      else if (option.required) words.push(word, ...rest.splice(0, value ? 0 : 1));
+      else {
+        words.push(`${option.long}=true`);
+        // The rest of a group such as `-Aq`.
+        if (value) rest.unshift(`-${value}`);
+      }
     }
     return super.parseOptions(words);
   }

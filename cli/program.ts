@@ -108,7 +108,6 @@ export function program(): Command {
     .description('Deploys Kubernetes releases as small resumable steps, and shares them with Helm.')
     .version(manifest.version)
     .enablePositionalOptions()
-    .combineFlagAndOptionalValue(false)
     .configureOutput({ outputError: (text, write) => write(harmless(text.replace(/^error:/, 'Error:'))) })
     .exitOverride();
   for (const flag of globalFlags()) davit.addOption(flag);

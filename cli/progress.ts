@@ -30,7 +30,7 @@ export function plainProgress(print: (line: string) => void): (event: RunEvent) 
 function lineOf(event: RunEvent): string | undefined {
   switch (event.type) {
     case 'queued':
-      return `Waiting for run ${event.behind} to end`;
+      return `Queued behind ${event.behind}`;
     case 'planned':
       return event.unchanged ? 'Nothing has changed' : `Run ${event.run}, revision ${event.revision}`;
     case 'step':

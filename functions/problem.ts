@@ -33,7 +33,7 @@ const STATUSES: Record<string, Status> = {
   'run-not-found': 404,
   'unknown-cluster': 404,
   'wrong-method': 405,
-  'helm-pending': 409,
+  'namespace-terminating': 409,
   'stale-write': 409,
   'limit-exceeded': 413,
   'unsupported-body': 415,
