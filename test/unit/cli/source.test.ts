@@ -1,0 +1,47 @@
+import { symlinkSync, truncateSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { expect, test } from 'vitest';
+import { readSource } from '../../../cli/source.ts';
+import { bundleOf } from '../../../core/bundle.ts';
+import { tempDir, tempFile, writeChart } from '../../support/files.ts';
+
+test('a folder is read recursively in name order, links included', async () => {
+  const dir = tempDir({ 'c.json': 'c', 'b/2.yml': '2', 'b/1.yaml': '1', 'a.yaml': 'a', 'README.md': 'no' });
+  symlinkSync(tempDir({ 'e.yaml': 'e' }), join(dir, 'd'));
+  const { manifests } = await readSource(dir);
+  expect(manifests.map(({ name, text }) => `${relative(dir, name)}=${text}`)).toEqual([
+    'a.yaml=a',
+    'b/1.yaml=1',
+    'b/2.yml=2',
+    'c.json=c',
+    'd/e.yaml=e',
+  ]);
+});
+
+test('a bundle is told from a manifest that only mentions one', async () => {
+  const bundle = { ...bundleOf([{ name: 'a', text: 'b' }]), chart: { metadata: { name: 'c', version: '1', x: 1 } } };
+  expect(await readSource(tempFile(JSON.stringify(bundle)))).toEqual(bundle);
+  const text = '{"kind": "ConfigMap", "data": {"kind": "DavitBundle"}}';
+  const name = tempFile(text);
+  expect(await readSource(name)).toEqual(bundleOf([{ name, text }]));
+});
+
+test('a bundle of another version is refused', async () => {
+  const file = tempFile(JSON.stringify({ ...bundleOf([]), version: 2 }));
+  await expect(readSource(file)).rejects.toThrow(`${file}: version:`);
+});
+
+test('what cannot be read is named', async () => {
+  const dir = tempDir({ 'latin/a.yaml': new Uint8Array([0x61, 0xe9]), 'linked/a.yaml': '', 'huge.yaml': '' });
+  symlinkSync('nowhere', join(dir, 'linked/b.yaml'));
+  truncateSync(join(dir, 'huge.yaml'), 2 ** 26 + 1);
+  await expect(readSource(join(dir, 'latin'))).rejects.toThrow(`${dir}/latin/a.yaml is not valid UTF-8`);
+  await expect(readSource(join(dir, 'linked'))).rejects.toThrow(`cannot read ${dir}/linked/b.yaml: no such file`);
+  await expect(readSource(join(dir, 'absent'))).rejects.toThrow(`cannot read ${dir}/absent: no such file`);
+  await expect(readSource(join(dir, 'huge.yaml'))).rejects.toThrow('huge.yaml: the input passes the size limit');
+});
+
+test('a chart is refused', async () => {
+  await expect(readSource(writeChart({}))).rejects.toThrow('is a chart');
+  await expect(readSource(tempFile('', 'app-1.0.0.tgz'))).rejects.toThrow('is a chart');
+});
