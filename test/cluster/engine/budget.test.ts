@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import type { RunView } from '../../../core/run/view.ts';
 import { createApp } from '../../../functions/app.ts';
@@ -130,6 +131,18 @@ describe.concurrent('a budget of requests', () => {
     expect(await valuesIn(release)).toEqual(Array(200).fill('1'));
     expect(await writes()).toHaveLength(200);
     expect(await release.history()).toEqual(['1 deployed']);
+  });
+
+  test('writes that are slow to be answered when the budget is spent are not made again', async ({ release }) => {
+    let delay: Promise<void> | undefined;
+    const proxy = await release.proxy(async ({ method, path }) => {
+      if (method !== 'PATCH' || !path.includes('/configmaps/')) return;
+      delay ??= sleep(4000);
+      await delay;
+    });
+    const host = await release.host({ kubeconfig: proxy.kubeconfig });
+    await release.deploy(settings(40, '1'), { host, limits: { requests: 45 } });
+    expect(proxy.requests.filter(({ method }) => method === 'PATCH')).toHaveLength(40);
   });
 
   test('20 are enough to install many kinds, and to upgrade them with hooks and a prune', async ({ release }) => {

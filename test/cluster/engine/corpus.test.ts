@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { loadAll } from 'js-yaml';
-import { describe, expect } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import type { Loose } from '../../sandbox/api.ts';
 import { api } from '../../support/cluster.ts';
 import { davit, ok } from '../../support/commands.ts';
 import { CORPUS_RELEASES, corpusFile } from '../../support/corpus.ts';
 import { historyOf } from '../../support/history.ts';
 import { collectionOf, namespaceObject, pathOf, withMetadata } from '../../support/objects.ts';
-import { test } from '../../support/release.ts';
+import { remove } from '../../support/release.ts';
 import { until } from '../../support/until.ts';
 
 function read(file: string): Loose[] {

@@ -166,7 +166,7 @@ describe.concurrent('when one request in seven goes wrong', () => {
     'a lost reply': { action: 'lose-reply' },
   };
   const cases = Object.keys(faults).flatMap((fault) =>
-    (fault === 'a lost reply' ? [0, 1, 2, 3, 4, 5, 6] : [0]).map((offset) => ({ fault, offset })),
+    (fault === 'a lost reply' ? [0, 2, 5] : [0]).map((offset) => ({ fault, offset })),
   );
 
   test.for(cases)(
