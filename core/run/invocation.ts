@@ -171,6 +171,7 @@ export class Invocation {
     while (!signal.aborted) {
       try {
         await clock.sleep(HEARTBEAT_MS, signal);
+        if (budget.remaining < 1) await this.#claim.renewIfStale();
         budget.require(1);
         await this.#claim.renew();
         if (this.#claim.cancel) this.#cancel(this.#claim.cancel);
@@ -181,6 +182,7 @@ export class Invocation {
       } catch (error) {
         if (signal.aborted || isTransient(error) || hasCode(error, 'cancelled')) continue;
         if (hasCode(error, 'superseded')) this.#line.stop(error as Interruption);
+        else if (hasCode(error, 'out-of-requests')) this.#line.windDown(error);
         else this.#line.pause(endsInvocation(error) ? error : new Interruption('out-of-time'));
       }
     }

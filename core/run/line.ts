@@ -27,6 +27,7 @@ export class Line {
   onWarning: (text: string) => void = () => {};
   readonly #closed = new AbortController();
   readonly #paused = new AbortController();
+  readonly #windingDown = new AbortController();
   #round = new AbortController();
   #signal: AbortSignal = AbortSignal.any([this.#paused.signal, this.#round.signal]);
 
@@ -55,9 +56,14 @@ export class Line {
     }
   }
 
-  /** Aborted when work is cut short. */
+  /** Aborted when waiting should end. */
   get signal(): AbortSignal {
-    return this.#signal;
+    return AbortSignal.any([this.#signal, this.#windingDown.signal]);
+  }
+
+  /** Ends waiting, and lets the requests in flight finish. */
+  windDown(reason: unknown): void {
+    this.#windingDown.abort(reason);
   }
 
   /** Ends work for the rest of the invocation. */
