@@ -1,6 +1,7 @@
 import { DavitError } from './errors.ts';
 import type { JsonMap } from './json.ts';
-import type { RecordChart } from './release/record.ts';
+import type { ReleaseAddress } from './release/address.ts';
+import type { HelmRecord, RecordChart } from './release/record.ts';
 
 export interface ManifestFile {
   /** Shown in errors, before the line. */
@@ -13,7 +14,22 @@ export interface RenderedChart extends RecordChart {
   /** The values that the user supplied. */
   config?: JsonMap;
   notes?: string;
+  /** The revision that it was rendered to become. A run that would write another refuses it. */
+  revision?: number;
 }
+
+/** What a chart is rendered against. */
+export interface RenderContext {
+  release: ReleaseAddress;
+  /** The revision that the result will become. */
+  revision: number;
+  isInstall: boolean;
+  /** The revision that an upgrade follows, whose values it may reuse. */
+  base(): Promise<HelmRecord | undefined>;
+}
+
+/** Called again whenever the release or the cluster's kinds have changed before the run could start. */
+export type Render = (context: RenderContext) => Promise<Bundle>;
 
 /** The input of a deploy. Hooks and a chart's `crds/` are among the manifests, told apart as Helm's output marks them. */
 export interface Bundle {

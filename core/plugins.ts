@@ -35,6 +35,8 @@ export interface Strategy {
   readonly name: string;
   /** Goes into Helm's record, from which Helm chooses how to write the next revision. */
   readonly applyMethod: ApplyMethod;
+  /** Throws `invalid-option` if the options make no sense with this strategy. */
+  check?(options: ApplyOptions): void;
   /**
    * The part of `object` that this strategy answers for. Given the live object, that is what it is; given the reply to
    * an apply, what it should be. Undefined means that the object has to be written whatever its values.

@@ -6,6 +6,10 @@ export interface ApplyOptions {
   /** Whose fields to take on a conflict. */
   force: 'never' | 'kubectl' | 'always';
   fieldValidation: 'Strict' | 'Warn' | 'Ignore';
+  /** Client-side, corrects drift in custom resources too, which Helm's two-way merge leaves. */
+  threeWayUnstructured: boolean;
+  /** Further client-side managers whose fields a server-side apply takes over. */
+  legacyManagers: string[];
 }
 
 export interface RunOptions extends ApplyOptions {
@@ -15,7 +19,14 @@ export interface RunOptions extends ApplyOptions {
   waitForJobs: boolean;
   /** For each hook, each wait, and each operation that keeps meeting transient errors. */
   timeoutMs: number;
+  /** Ends a wait at the first crash loop or image that cannot be pulled, which may otherwise still come right. */
+  failFast: boolean;
   hooks: boolean;
+  /** Shows every hook's logs, whatever its own policy says. */
+  hookLogs: boolean;
+  /** After a failure: deletes the objects that the run created; goes back to the last good revision, or uninstalls. */
+  cleanupOnFail: boolean;
+  rollbackOnFailure: boolean;
   /** A chart's `crds/`. Only `force` applies one that would lose a version or a field. */
   crds: 'skip' | 'on-install' | 'safe' | 'force';
   createNamespace: boolean;
@@ -46,10 +57,17 @@ export function resolveOptions(goal: Goal, given: Partial<RunOptions>, choices: 
     strategy: isDeploy ? choices.strategy.ssa : undefined,
     force: goal.verb === 'rollback' ? 'kubectl' : 'never',
     fieldValidation: 'Strict',
-    waiter: choices.waiter[isDeploy ? 'deploy' : 'helm'],
+    threeWayUnstructured: false,
+    legacyManagers: [],
+    // Without waiting, most failures would not be seen.
+    waiter: choices.waiter[isDeploy || given.rollbackOnFailure ? 'deploy' : 'helm'],
     waitForJobs: false,
     timeoutMs: 300_000,
+    failFast: false,
     hooks: true,
+    hookLogs: false,
+    cleanupOnFail: false,
+    rollbackOnFailure: false,
     crds: isDeploy ? 'safe' : 'on-install',
     createNamespace: isDeploy,
     takeOwnership: false,

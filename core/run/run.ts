@@ -1,4 +1,4 @@
-import type { Bundle } from '../bundle.ts';
+import type { Bundle, Render } from '../bundle.ts';
 import { randomHex } from '../encoding.ts';
 import { DavitError } from '../errors.ts';
 import type { Survey } from '../observe/survey.ts';
@@ -13,15 +13,22 @@ import type { RunOptions } from './options.ts';
 
 export type RunStatus = 'queued' | 'running' | 'succeeded' | 'failed' | 'cancelled' | 'superseded';
 
-/** What a run is for. A rollback without `to` goes back one revision. */
+/** What a run is for. `install` and `upgrade` are Helm's verbs, with its defaults and its refusals. */
 export type Goal =
-  { verb: 'deploy' } | { verb: 'rollback'; to?: number } | { verb: 'uninstall'; keepHistory?: boolean };
+  | { verb: 'deploy' }
+  | { verb: 'install'; replace?: boolean }
+  | { verb: 'upgrade'; install?: boolean }
+  /** Without `to`, back one revision. `now` cancels a live run instead of waiting for it. */
+  | { verb: 'rollback'; to?: number | 'last-good'; now?: boolean }
+  | { verb: 'uninstall'; keepHistory?: boolean }
+  /** Of the test hooks, those named in `only` if it has any, but none named in `skip`. */
+  | { verb: 'test'; only?: string[]; skip?: string[] };
 
 export interface RunRequest {
   release: ReleaseAddress;
   goal: Goal;
-  /** For a goal that brings new manifests. */
-  bundle?: Bundle;
+  /** For a goal that brings new manifests: those, or how to render them. */
+  bundle?: Bundle | Render;
   options?: Partial<RunOptions>;
   startedBy: string;
 }
@@ -106,6 +113,8 @@ export interface Run {
   /** Set when it is stopped from outside, and becomes its status. */
   stopped?: 'cancelled' | 'superseded';
   createdNamespace?: boolean;
+  /** Pod logs that explain its errors are kept for it, in a Secret. */
+  hasReport?: boolean;
   stages: [Stage, ...Stage[]];
   warnings: string[];
   errors: RunError[];

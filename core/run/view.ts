@@ -28,7 +28,7 @@ export interface Waiting {
 /** A run as users see it, from a command and over HTTP. */
 export interface RunView {
   id: string;
-  type: 'deploy' | 'rollback' | 'uninstall';
+  type: 'deploy' | 'rollback' | 'uninstall' | 'test';
   cluster: string;
   namespace: string;
   release: string;
@@ -56,14 +56,17 @@ export type RunEvent =
   | { type: 'hook'; object: string; event: string; phase: 'Running' | 'Succeeded' | 'Failed' }
   | { type: 'waiting'; object: string; reason: string }
   | { type: 'ready'; object: string }
+  /** Lines of a container's log. `object` is the hook or workload that the pod belongs to. */
+  | { type: 'log'; object: string; pod: string; container: string; text: string }
   | { type: 'warning'; message: string };
 
 export function viewOf(run: Run): RunView {
   const { cluster, namespace, name } = parseRunId(run.id).release;
   const [first] = run.stages;
+  const { verb } = first.goal;
   return {
     id: run.id,
-    type: first.goal.verb,
+    type: verb === 'install' || verb === 'upgrade' ? 'deploy' : verb,
     cluster,
     namespace,
     release: name,
