@@ -1,4 +1,4 @@
-import { dump } from 'js-yaml';
+import { dump, timestampTag } from 'js-yaml';
 import { parseJson, stringifyJson } from '../core/json.ts';
 import { KUBECTL_SCHEMA } from '../core/manifest/yaml-schema.ts';
 import type { Format } from './flags.ts';
@@ -13,7 +13,9 @@ export function printAs(format: Format, value: unknown, lines: string[]): void {
 
 /** Through JSON and with sorted keys, as Helm makes it. */
 function yamlOf(value: unknown): string {
-  return dump(parseJson(stringifyJson(value)), { schema: KUBECTL_SCHEMA, lineWidth: -1, sortKeys: true }).slice(0, -1);
+  // Knowing timestamps makes it quote them, so that no reader takes one for a date.
+  const schema = KUBECTL_SCHEMA.withTags(timestampTag);
+  return dump(parseJson(stringifyJson(value)), { schema, lineWidth: -1, sortKeys: true }).slice(0, -1);
 }
 
 /** Helm's layout, which scripts cut at the tabs: every cell is padded to its column's width. */

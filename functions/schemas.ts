@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Bundle } from '../core/bundle.ts';
 import { DavitError } from '../core/errors.ts';
 import { SETTINGS, type Setting, type SettingName, type Settings } from './settings.ts';

@@ -1,5 +1,5 @@
 import type { HonoRequest } from 'hono';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Bundle, bundleOf } from '../core/bundle.ts';
 import { DavitError } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';

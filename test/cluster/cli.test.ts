@@ -138,6 +138,8 @@ describe('commands that read', () => {
       await json(helm('list', '-o', 'json', { env })),
     );
 
+    expect(await ok(davit('history', 'shop', '-o', 'yaml', { env }))).toMatch(/updated: ['"]\d{4}-/);
+
     const status = ['status', 'shop', '--revision', '1'];
     const helms = await json(helm(...status, '-o', 'json', { env }));
     delete helms.info.resources;
