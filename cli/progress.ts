@@ -14,6 +14,7 @@ const OUTCOME: Record<RunView['type'], string> = {
   deploy: 'deployed',
   rollback: 'rolled back',
   uninstall: 'uninstalled',
+  test: 'tested',
 };
 
 /** Shows a run as plain lines, each once: an invocation tells again what the one before it was waiting for. */
