@@ -1,0 +1,23 @@
+import type { CallOptions } from '../kube/call.ts';
+import type { KubeClient } from '../kube/client.ts';
+import type { Unstructured } from '../kube/object.ts';
+import { PODS } from '../kube/types.ts';
+import { builtInKind } from '../manifest/built-in.ts';
+import { selectorOf } from './selectors.ts';
+
+const WORKLOADS = new Set<string | undefined>([
+  'Deployment',
+  'ReplicaSet',
+  'ReplicationController',
+  'StatefulSet',
+  'DaemonSet',
+  'Job',
+]);
+
+/** A live Pod itself, or the pods that a live workload selects, old ones included. Other kinds have none. */
+export async function podsOf(kube: KubeClient, object: Unstructured, options?: CallOptions): Promise<Unstructured[]> {
+  const kind = builtInKind(object);
+  if (kind === 'Pod') return [object];
+  const labelSelector = WORKLOADS.has(kind) && selectorOf(object);
+  return labelSelector ? kube.resource(PODS, object.metadata.namespace).listAll({ ...options, labelSelector }) : [];
+}
