@@ -14,8 +14,10 @@ export interface RenderedChart extends RecordChart {
   /** The values that the user supplied. */
   config?: JsonMap;
   notes?: string;
-  /** The revision that it was rendered to become. A run that would write another refuses it. */
+  /** The revision that it was rendered to become. */
   revision?: number;
+  /** It took values from the revision before that one, so a run that would write another revision refuses it. */
+  reusedValues?: boolean;
 }
 
 /** What a chart is rendered against. */

@@ -37,5 +37,5 @@ export class Chain {
 
 /** Whether it acts on one of the release's objects, among many that are independent of it. */
 export function isWrite(action: Action | undefined): boolean {
-  return action?.type === 'apply' || action?.type === 'delete';
+  return action?.type === 'apply' || action?.type === 'delete' || action?.type === 'validate';
 }

@@ -1,10 +1,11 @@
 import { DavitError } from '../errors.ts';
 import { type ReleaseAddress, releaseNotFound } from '../release/address.ts';
 import type { Revision } from '../release/history.ts';
+import { isPending } from '../release/record.ts';
+import type { RunOptions } from '../run/options.ts';
 import type { Goal } from '../run/run.ts';
-import type { Workspace } from '../run/workspace.ts';
 
-/** What a goal comes to, given the release's history. */
+/** What a goal that writes a revision comes to, given the release's history. */
 export interface Intent {
   verb: Goal['verb'];
   /** Chooses the hooks and the pending status. */
@@ -21,42 +22,69 @@ export interface Intent {
 
 /** Refuses a goal that the history rules out. */
 export function checkGoal(goal: Goal, revisions: Revision[], release: ReleaseAddress): void {
-  if (goal.verb === 'deploy') return;
-  if (revisions.length === 0) throw releaseNotFound(release);
+  const last = revisions.at(-1);
+  if (goal.verb === 'deploy' || (goal.verb === 'upgrade' && goal.install)) return;
+  if (goal.verb === 'install') {
+    const isOver = last && (['failed', 'uninstalled'].includes(last.status) || (last.run && isPending(last.status)));
+    if (!last || (goal.replace && isOver)) return;
+    const remedy = isOver ? 'Pass --replace, or use `upgrade --install`' : 'Use `upgrade`';
+    throw new DavitError(
+      'name-in-use',
+      `cannot reuse a name that is still in use: ${release.name} is ${last.status}. ${remedy}.`,
+    );
+  }
+  if (goal.verb === 'upgrade' && (!last || last.status === 'uninstalled')) {
+    throw new DavitError(
+      'release-not-found',
+      `"${release.name}" has no deployed releases. Pass --install to install it.`,
+    );
+  }
+  if (!last) throw releaseNotFound(release);
   if (goal.verb === 'rollback') rollbackTarget(goal.to, revisions);
 }
 
-export function intentOf(workspace: Workspace, revisions: Revision[]): Intent {
-  const { options, stage } = workspace;
-  const { goal } = stage;
+export function intentOf(goal: Goal, revisions: Revision[], given: Pick<RunOptions, 'labels' | 'description'>): Intent {
   const last = revisions.at(-1);
   if (goal.verb === 'rollback') {
     const source = rollbackTarget(goal.to, revisions);
-    const done = options.description ?? `Rollback to ${source.number}`;
+    const done = given.description ?? `Rollback to ${source.number}`;
     return { verb: 'rollback', action: 'rollback', source, base: last, labels: source.labels, underWay: done, done };
   }
 
   const exists = last !== undefined && last.status !== 'uninstalled';
   const life = revisions.slice(revisions.findLastIndex((revision) => revision.status === 'uninstalled') + 1);
   // Until an install has succeeded its hooks may never have run, so `deploy` tries the install again.
-  const hasWorked = life.some(({ status }) => status === 'deployed' || status === 'superseded');
-  const installs = goal.verb === 'deploy' ? !hasWorked : !exists;
+  const installs = goal.verb === 'install' || !(goal.verb === 'deploy' ? life.some(wasDeployed) : exists);
+  const labels = Object.entries({ ...(exists && last.labels), ...given.labels });
   return {
     verb: goal.verb,
     action: installs ? 'install' : 'upgrade',
     base: exists ? (life.findLast((revision) => revision.status === 'deployed') ?? last) : undefined,
-    labels: { ...(exists && last.labels), ...options.labels },
+    // To Helm, the value `null` removes a label.
+    labels: Object.fromEntries(labels.filter(([, value]) => value !== 'null')),
     underWay: installs ? 'Initial install underway' : 'Preparing upgrade',
-    done: options.description ?? (installs ? 'Install complete' : 'Upgrade complete'),
+    done: given.description ?? (installs ? 'Install complete' : 'Upgrade complete'),
   };
 }
 
-function rollbackTarget(to: number | undefined, revisions: Revision[]): Revision {
+export function appliesCrds({ crds }: RunOptions, { action }: Intent): boolean {
+  return crds === 'on-install' ? action === 'install' : crds !== 'skip';
+}
+
+function wasDeployed({ status }: Revision): boolean {
+  return status === 'deployed' || status === 'superseded';
+}
+
+function rollbackTarget(to: number | 'last-good' | undefined, revisions: Revision[]): Revision {
   const last = revisions.at(-1) as Revision;
   const wanted = to || last.number - 1;
-  const target = revisions.find((revision) => revision.number === wanted);
+  const target = revisions.findLast((revision) =>
+    wanted === 'last-good' ? revision !== last && wasDeployed(revision) : revision.number === wanted,
+  );
   if (target) return target;
-  const known = revisions.map((revision) => revision.number).join(', ');
-  const missing = wanted === 0 ? 'revision before the first' : `revision ${wanted}`;
+  const known = revisions.map(({ number, status }) => `${number} (${status})`).join(', ');
+  const missing =
+    { 'last-good': 'earlier revision that was deployed', 0: 'revision before the first' }[wanted] ??
+    `revision ${wanted}`;
   throw new DavitError('revision-not-found', `release ${last.release} has no ${missing}; its history holds ${known}`);
 }

@@ -91,7 +91,12 @@ export class Kinds {
   }
 }
 
-function typesDefinedBy(object: Unstructured): ResourceType[] {
+/** The name that a CRD for this type has. */
+export function crdNameOf({ plural, apiVersion }: ResourceType): string {
+  return `${plural}.${groupOf(apiVersion)}`;
+}
+
+export function typesDefinedBy(object: Unstructured): ResourceType[] {
   if (!isCrd(object)) return [];
   const [group, kind, plural] = [['group'], ['names', 'kind'], ['names', 'plural']].map((path) =>
     valueAt(object, 'spec', ...path),

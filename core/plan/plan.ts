@@ -1,5 +1,7 @@
+import type { Clock } from '../clock.ts';
 import type { HookEvent } from '../manifest/document.ts';
 import type { ObjectRef } from '../manifest/identity.ts';
+import type { Revision } from '../release/history.ts';
 import type { RevisionStatus } from '../release/record.ts';
 
 export const STEPS = ['plan', 'pre-hooks', 'apply', 'wait', 'prune', 'post-hooks', 'finish', 'recover'] as const;
@@ -26,7 +28,13 @@ export type Action =
   | { type: 'drop-revision'; revision: number; uid: string }
   /** Removes Davit's own data about a release that is gone. */
   | { type: 'forget' }
+  /** Tells what an uninstall leaves in the cluster. */
+  | { type: 'note-remains' }
+  /** Writes the hooks' results into the record, for a run that leaves its status alone. */
+  | { type: 'note-hooks' }
   | { type: 'survey' }
+  /** Fails if the API server does not know one of the object's fields. */
+  | { type: 'validate'; target: number }
   | { type: 'apply'; target: number }
   | { type: 'delete'; target: number }
   | { type: 'await'; targets: number[]; until: 'ready' | 'gone' | 'idle' }
@@ -56,4 +64,18 @@ export interface Plan {
   operations: Operation[];
   /** Records that `--history-max` drops, whether the run succeeds or fails. */
   expired: { revision: number; uid: string }[];
+}
+
+/** A plan that acts on the newest revision. */
+export function planOn(last: Revision | undefined, clock: Clock, targets: Target[], operations: Operation[]): Plan {
+  return {
+    version: 1,
+    revision: last?.number ?? 0,
+    follows: last && { uid: last.uid, status: last.status },
+    plannedAt: new Date(clock.now()).toISOString(),
+    labels: {},
+    targets,
+    operations,
+    expired: [],
+  };
 }

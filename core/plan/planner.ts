@@ -4,6 +4,7 @@ import { checkGoal } from './intent.ts';
 import type { Holdings } from './past.ts';
 import type { Plan } from './plan.ts';
 import { planRevision } from './revision.ts';
+import { planTests } from './tests.ts';
 import { planUninstall } from './uninstall.ts';
 
 /** What planning has learned so far, beside the stage's kinds and survey. */
@@ -29,7 +30,7 @@ export async function plan(workspace: Workspace): Promise<Plan> {
   stage.draft ??= { follows, holdings: {} };
   checkGoal(stage.goal, revisions, workspace.release);
   const { goal } = stage;
-  return goal.verb === 'uninstall'
-    ? planUninstall(workspace, revisions, goal.keepHistory ?? false)
-    : planRevision(workspace, revisions);
+  if (goal.verb === 'uninstall') return planUninstall(workspace, revisions, goal.keepHistory ?? false);
+  if (goal.verb === 'test') return planTests(workspace, revisions, goal);
+  return planRevision(workspace, revisions);
 }

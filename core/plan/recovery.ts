@@ -1,19 +1,26 @@
-import type { Stage } from '../run/run.ts';
+import { keyOf } from '../manifest/identity.ts';
+import { prerequisiteKinds } from '../manifest/kind-order.ts';
+import { isCommitted } from '../run/guard.ts';
+import { type Goal, progressOf, type Run, type Stage } from '../run/run.ts';
 import { Chain } from './graph.ts';
 import type { Action, Plan } from './plan.ts';
+import { addDeletes, type Placed } from './tiers.ts';
 
 /**
  * Adds to a plan what follows its failure. These operations are tried even when one before them fails.
  * A run that was stopped from outside only marks its record: a hook may still be running, and time is short.
  */
-export function addRecovery(plan: Plan, stage: Stage, wasStopped: boolean): void {
+export function addRecovery(plan: Plan, stage: Stage, run: Run): void {
   const chain = new Chain(plan.operations);
-  const mayHaveOpened = plan.operations.some(({ type }, id) => type === 'open-revision' && stage.progress[id]);
-  const isOpen = plan.operations.some(
-    ({ type }, id) => type === 'open-revision' && stage.progress[id]?.state === 'done',
-  );
+  const wasStopped = run.stopped !== undefined;
+  const opening = progressOf(stage, 'open-revision');
+  const isOpen = opening?.state === 'done';
   if (!wasStopped) chain.add('recover', hookCleanup(plan, stage));
-  if (mayHaveOpened) chain.add('recover', { type: 'fail-revision' });
+  if (!wasStopped && run.options.cleanupOnFail && !isCommitted(stage)) {
+    addDeletes(chain, 'recover', createdBy(plan, stage, run));
+  }
+  if (opening) chain.add('recover', { type: 'fail-revision' });
+  if (stage.goal.verb === 'test') chain.add('recover', { type: 'note-hooks' });
   // Older records go only once the new one's ledger has taken over what they knew.
   if (isOpen && !wasStopped) {
     chain.add(
@@ -35,4 +42,25 @@ function hookCleanup({ operations }: Plan, { progress }: Stage): Action[] {
     const isDue = operation.deleteOn.includes(outcome) && (hasEnded || failed.deleteOn.includes('failure'));
     return isDue ? [{ type: 'delete-hook', hook: id }] : [];
   });
+}
+
+function createdBy({ operations, targets }: Plan, { progress }: Stage, { createdEarly }: Run): Placed[] {
+  return operations.flatMap((operation, id) => {
+    if (operation.type !== 'apply' || progress[id]?.change !== 'create') return [];
+    const target = targets[operation.target];
+    if (target?.role !== 'objects' || createdEarly.includes(keyOf(target))) return [];
+    return [{ ...target, index: operation.target, needs: prerequisiteKinds(target) }];
+  });
+}
+
+/** What undoes a run's failed revision, if the run was asked to and had got as far as opening one. */
+export function undoingOf(run: Run): Goal | undefined {
+  const [stage, ...later] = run.stages;
+  const isDue = run.options.rollbackOnFailure && stage.failed && !run.stopped && later.length === 0;
+  if (!isDue || !stage.plan || isCommitted(stage) || progressOf(stage, 'open-revision')?.state !== 'done')
+    return undefined;
+  if (stage.base !== undefined) return { verb: 'rollback', to: 'last-good' };
+  const wasThere = (key: string): boolean =>
+    (stage.survey.findings[key] ?? 'missing') !== 'missing' && !run.createdEarly.includes(key);
+  return { verb: 'uninstall', spare: stage.plan.targets.map(keyOf).filter(wasThere) };
 }

@@ -1,10 +1,11 @@
-import { groupOf, type Unstructured } from '../kube/object.ts';
+import type { Unstructured } from '../kube/object.ts';
 import type { ManifestDocument } from '../manifest/document.ts';
 import { holdsData, isCrd, isNamespace, keyOf, nameOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
 import { prerequisiteKinds } from '../manifest/kind-order.ts';
 import type { Content } from '../release/content.ts';
 import type { Workspace } from '../run/workspace.ts';
 import type { PlacedHook } from './hooks.ts';
+import { crdNameOf } from './kinds.ts';
 import type { Target } from './plan.ts';
 import type { Placed } from './tiers.ts';
 
@@ -71,9 +72,7 @@ export function reasonToKeep(ref: ObjectRef, staying: ObjectRef[], workspace: Wo
   if (!holdsData(ref)) return undefined;
   if (isNamespace(ref) && ref.name === release.namespace) return "it holds the release's own history";
   const needs = (object: ObjectRef): boolean =>
-    isCrd(ref)
-      ? ref.name === `${kinds.typeOf(object).plural}.${groupOf(object.apiVersion)}`
-      : object.namespace === ref.name;
+    isCrd(ref) ? ref.name === crdNameOf(kinds.typeOf(object)) : object.namespace === ref.name;
   const dependent = isCrd(ref) || isNamespace(ref) ? staying.find(needs) : undefined;
   if (dependent) return `deleting it would delete ${nameOf(dependent)} too`;
   return options.allowDataLoss

@@ -7,7 +7,7 @@ import { surveyTargets } from './findings.ts';
 import { Chain } from './graph.ts';
 import { addHooks, addIdleWait } from './hooks.ts';
 import { recallPast, repairsOf } from './past.ts';
-import type { Plan } from './plan.ts';
+import { type Plan, planOn } from './plan.ts';
 import { Targets } from './targets.ts';
 import { addDeletes, indexes } from './tiers.ts';
 
@@ -33,16 +33,7 @@ export async function planUninstall(workspace: Workspace, revisions: Revision[],
     }
   }
   chain.add('finish', { type: 'forget' });
-  return {
-    version: 1,
-    revision: last.number,
-    follows: { uid: last.uid, status: last.status },
-    plannedAt: new Date(workspace.clock.now()).toISOString(),
-    labels: {},
-    targets: targets.all,
-    operations: chain.operations,
-    expired: [],
-  };
+  return planOn(last, workspace.clock, targets.all, chain.operations);
 }
 
 async function addRemoval(
@@ -56,6 +47,7 @@ async function addRemoval(
   const last = revisions.at(-1) as Revision;
   const past = await recallPast(workspace, revisions);
   stage.source = last.number;
+  stage.ledger ??= past.ledger;
   stage.strategy = workspace.choices.strategy[past.applyMethod ?? 'ssa'];
   const content = await workspace.content();
   const isWanted = (event: string): boolean => options.hooks && event.endsWith('-delete');
@@ -63,9 +55,11 @@ async function addRemoval(
   await kinds.search(past.objects);
 
   const kept = keptByManifest(workspace, content);
+  const spared = new Set(stage.goal.verb === 'uninstall' ? stage.goal.spare : []);
   const isHome = (ref: ObjectRef): boolean => isNamespace(ref) && ref.name === release.namespace;
   const all = targets.leftovers(past.objects, [], (ref) => {
     if (kept.has(keyOf(ref))) return 'of its helm.sh/resource-policy';
+    if (spared.has(keyOf(ref))) return 'it was there before the install';
     return isHome(ref) && keepHistory ? "it holds the release's history" : undefined;
   });
   const home = all.find((target) => isHome(target) && target.role === 'leftover' && !target.keep);
@@ -74,13 +68,20 @@ async function addRemoval(
   await surveyTargets(workspace, leftovers);
   stage.deleteLast = home?.index;
 
-  chain.add('plan', { type: 'mark-revision', revision: last.number, uid: last.uid, status: 'uninstalling' });
+  chain.add('plan', {
+    type: 'mark-revision',
+    revision: last.number,
+    uid: last.uid,
+    status: 'uninstalling',
+    description: 'Deletion in progress',
+  });
   if (last.status !== 'deployed') addIdleWait(chain, 'pre-hooks', hooks);
   addHooks(chain, 'pre-hooks', hooks, 'pre-delete');
   chain.add('prune', { type: 'check-history' });
   addDeletes(chain, 'prune', leftovers);
   if (waiter.awaitsRelease) chain.add('wait', { type: 'await', targets: indexes(leftovers), until: 'gone' });
   addHooks(chain, 'post-hooks', hooks, 'post-delete');
+  chain.add('finish', { type: 'note-remains' });
 }
 
 /** Helm's uninstall spares an object whose stored manifest has the annotation, whatever its value. */

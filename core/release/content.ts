@@ -42,7 +42,7 @@ type RecordBody = Pick<HelmRecord, 'chart' | 'config' | 'manifest' | 'hooks'>;
 
 /** The documents and the chart as Helm stores them. Plain manifests get a chart too, since `helm get` needs one. */
 export function recordBody(release: string, { objects, hooks, chart }: Content): RecordBody {
-  const { config, notes: _notes, revision: _revision, ...stored } = chart ?? plainChart(release);
+  const { config, notes: _notes, revision: _revision, reusedValues: _reused, ...stored } = chart ?? plainChart(release);
   const pathOf = ({ source, file }: ManifestDocument): string =>
     source ?? `${release}/templates/${file.replace(/^.*[/\\]/s, '').replace(/[^\w.-]/g, '_')}`;
   const recordHook = (hook: Hook): RecordHook => ({

@@ -13,6 +13,8 @@ export interface Ledger {
   objects: ObjectRef[];
   /** Objects of earlier revisions that this one was to prune. If it failed they are still ours. */
   leftovers: ObjectRef[];
+  /** The chart's `crds/`, which are in no record. */
+  crds: ObjectRef[];
   /** By the object's key. Only a cache: an object without one is checked against the server. */
   imprints: Record<string, Imprint>;
 }

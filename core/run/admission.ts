@@ -77,7 +77,11 @@ export async function pickUp(line: Line, runs: Runs, id: string, step?: Step): P
 /** A run that starts late must not undo one that was asked for after it. */
 async function leaveQueue(run: Run, runs: Runs): Promise<void> {
   run.status = 'running';
-  const later = (await runs.list()).find(({ id, status }) => id > run.id && status !== 'queued');
+  const started = (await runs.list()).filter(({ id, status }) => id > run.id && status !== 'queued');
+  const loaded = await settleAll(started.slice(-3).map(({ id }) => runs.load(id)));
+  const later = loaded
+    .map((stored) => stored?.run)
+    .find((other) => other?.stages[0].plan && other.stages[0].goal.verb !== 'test');
   if (!later) return;
   run.stopped = 'superseded';
   run.stages[0].failed = true;

@@ -11,7 +11,7 @@ import { endsInvocation } from './interruption.ts';
 import { closeAbandoned } from './journal.ts';
 import type { Powers } from './operations/context.ts';
 import { deleteIfOurs } from './operations/delete.ts';
-import { isFinished, parseRunId, type Run } from './run.ts';
+import { currentStage, isFinished, parseRunId, progressOf, type Run, type Stage } from './run.ts';
 import { changeOf } from './view.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -34,10 +34,12 @@ type Listed = Awaited<ReturnType<Blobs['list']>>;
 export async function conclude(workspace: Workspace, means: Means): Promise<void> {
   const { run, clock, release } = workspace;
   const [first] = run.stages;
+  const last = currentStage(run);
   const isWithoutHistory = leavesNoHistory(run);
   if (!isFinished(run.status)) {
     run.status = run.stopped ?? (first.failed ? 'failed' : 'succeeded');
     run.finishedAt = new Date(clock.now()).toISOString();
+    if (run.stages.length > 1 && !last.failed) workspace.warn(describeUndoing(last));
     for (const stage of run.stages) stage.survey = { findings: {}, cursors: {} };
   }
   const blobs = new Blobs(means.kube, release);
@@ -47,7 +49,7 @@ export async function conclude(workspace: Workspace, means: Means): Promise<void
     means.runs.list().catch((): RunSummary[] => []),
     blobs.list().catch((): Listed => []),
   ]);
-  const home = run.status === 'succeeded' ? first.plan?.targets[first.deleteLast ?? -1] : undefined;
+  const home = last.failed ? undefined : last.plan?.targets[last.deleteLast ?? -1];
   if (home && (await deleteHome(workspace, home, means))) return;
   // The result is saved. What cannot be cleared now, a later run clears, and the lock expires.
   await Promise.allSettled([
@@ -88,7 +90,14 @@ async function tidy(
 /** An uninstall that succeeded, or a first install that failed before it had a record. */
 function leavesNoHistory({ stages: [first] }: Run): boolean {
   if (first.goal.verb === 'uninstall' && !first.failed) return true;
-  return first.draft !== undefined && first.draft.follows === undefined;
+  const planned = first.plan ?? first.draft;
+  return planned !== undefined && planned.follows === undefined && !progressOf(first, 'open-revision');
+}
+
+function describeUndoing({ goal, source, plan }: Stage): string {
+  return goal.verb === 'rollback'
+    ? `after the failure, revision ${plan?.revision} rolled the release back to revision ${source}`
+    : 'after the failure, the release was uninstalled';
 }
 
 /** True if the Namespace is going, and the lock and the run with it. */
@@ -96,7 +105,7 @@ async function deleteHome(workspace: Workspace, home: Target, means: Means): Pro
   const { run, waiter, clock, options } = workspace;
   try {
     if ((await deleteIfOurs(workspace, home, means.confirmLock)) === 'keep') {
-      run.stages[0].deleteLast = undefined;
+      workspace.stage.deleteLast = undefined;
       await means.save();
       return false;
     }

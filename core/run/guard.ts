@@ -1,5 +1,5 @@
 import { Interruption } from './interruption.ts';
-import type { Stage } from './run.ts';
+import { progressOf, type Stage } from './run.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Whether the stage has passed its last check, from where it is carried to its end. */
@@ -14,7 +14,7 @@ export async function checkHistory({ run, stage, history }: Workspace): Promise<
   const { plan } = stage;
   const isGuarded = (): boolean => stage.recoveryFrom === undefined && !isCommitted(stage);
   if (!plan || !isGuarded()) return;
-  const wasOpen = plan.operations.some((op, id) => op.type === 'open-revision' && stage.progress[id]?.state === 'done');
+  const wasOpen = progressOf(stage, 'open-revision')?.state === 'done';
   const newest = (await history.list()).at(-1);
   const isSigned = newest?.run === run.id;
   const isOurs = isSigned && newest.number === plan.revision;

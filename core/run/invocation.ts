@@ -1,7 +1,7 @@
 import type { Container } from '../container.ts';
 import { hasCode, isTransient } from '../errors.ts';
 import { plan } from '../plan/planner.ts';
-import { addRecovery } from '../plan/recovery.ts';
+import { addRecovery, undoingOf } from '../plan/recovery.ts';
 import type { Runs } from '../plugins.ts';
 import { settleAll } from '../promises.ts';
 import { Blobs } from '../release/blobs.ts';
@@ -18,8 +18,8 @@ import type { Journal } from './journal.ts';
 import type { Line } from './line.ts';
 import type { Memory } from './memory.ts';
 import type { Powers } from './operations/context.ts';
-import { isFinished } from './run.ts';
-import type { RunEvent } from './view.ts';
+import { isFinished, newStage } from './run.ts';
+import { type RunEvent, stepOf } from './view.ts';
 import { Workspace } from './workspace.ts';
 
 const HEARTBEAT_MS = 3000;
@@ -115,7 +115,8 @@ export class Invocation {
     const { run, clock } = workspace;
     for (;;) {
       try {
-        return await this.#advance();
+        await this.#advance();
+        if (!(await this.#startUndoing())) return;
       } catch (error) {
         if (hasCode(error, 'cancelled') || hasCode(error, 'superseded')) {
           run.stopped ??= hasCode(error, 'cancelled') ? 'cancelled' : 'superseded';
@@ -137,7 +138,7 @@ export class Invocation {
     const { stage, run } = workspace;
     if (stage.plan && !stage.failed) await checkHistory(workspace);
     if (!stage.plan && !stage.failed) {
-      workspace.emit({ type: 'step', step: 'plan' });
+      workspace.emit({ type: 'step', step: stepOf(run) });
       stage.plan = await plan(workspace);
       stage.draft = undefined;
       workspace.budget.noteProgress();
@@ -146,17 +147,32 @@ export class Invocation {
       workspace.emit({ type: 'planned', run: run.id, revision, unchanged });
       await this.#powers.checkpoint();
     }
-    if (!stage.plan) return;
-    const execute = (): Promise<void> =>
-      new Executor(workspace, this.#powers, stage.plan as never, this.#line.signal).run();
+    const graph = stage.plan;
+    if (!graph) return;
+    const execute = (): Promise<void> => new Executor(workspace, this.#powers, graph, this.#line.signal).run();
     if (stage.recoveryFrom === undefined && !run.stopped) await execute();
     if (!stage.failed) return;
     if (stage.recoveryFrom === undefined) {
-      stage.recoveryFrom = stage.plan.operations.length;
-      addRecovery(stage.plan, stage, run.stopped !== undefined);
+      stage.recoveryFrom = graph.operations.length;
+      addRecovery(graph, stage, run);
       await this.#powers.checkpoint();
     }
     await execute();
+  }
+
+  /** Rolling back after a failure is a further stage of the same run, so that it too survives a crash. */
+  async #startUndoing(): Promise<boolean> {
+    const { run, memory } = this.#workspace;
+    const goal = undoingOf(run);
+    if (!goal) return false;
+    if (this.#options.cancel?.aborted || this.#claim.cancel) {
+      run.stopped = 'cancelled';
+      return false;
+    }
+    run.stages.push(newStage(goal));
+    memory.live.clear();
+    await this.#powers.checkpoint();
+    return true;
   }
 
   #cancel(reason: string): void {

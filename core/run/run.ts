@@ -4,7 +4,7 @@ import { DavitError } from '../errors.ts';
 import type { Survey } from '../observe/survey.ts';
 import type { Finding } from '../plan/findings.ts';
 import type { KindTable } from '../plan/kinds.ts';
-import type { Plan } from '../plan/plan.ts';
+import type { Action, Plan } from '../plan/plan.ts';
 import type { Draft } from '../plan/planner.ts';
 import { checkAddress, type ReleaseAddress } from '../release/address.ts';
 import type { RevisionId } from '../release/ledger.ts';
@@ -20,7 +20,8 @@ export type Goal =
   | { verb: 'upgrade'; install?: boolean }
   /** Without `to`, back one revision. `now` cancels a live run instead of waiting for it. */
   | { verb: 'rollback'; to?: number | 'last-good'; now?: boolean }
-  | { verb: 'uninstall'; keepHistory?: boolean }
+  /** `spare` has the keys of objects to leave, when it undoes an install that adopted them. */
+  | { verb: 'uninstall'; keepHistory?: boolean; spare?: string[] }
   /** Of the test hooks, those named in `only` if it has any, but none named in `skip`. */
   | { verb: 'test'; only?: string[]; skip?: string[] };
 
@@ -34,7 +35,7 @@ export interface RunRequest {
 }
 
 /** Who makes the next invocation: the process that started the run, the host's scheduler, or an outside caller. */
-export type Driver = 'local' | 'scheduler' | 'caller';
+export type DrivenBy = 'local' | 'scheduler' | 'caller';
 
 export interface RunError {
   code: string;
@@ -98,7 +99,7 @@ export interface Run {
   version: 1;
   id: string;
   status: RunStatus;
-  driver: Driver;
+  driver: DrivenBy;
   options: RunOptions;
   startedBy: string;
   startedAt: string;
@@ -112,7 +113,8 @@ export interface Run {
   troubledSince?: number;
   /** Set when it is stopped from outside, and becomes its status. */
   stopped?: 'cancelled' | 'superseded';
-  createdNamespace?: boolean;
+  /** Keys of the objects that had to be created before the lock: the release's own Namespace, a chart's CRDs. */
+  createdEarly: string[];
   /** Pod logs that explain its errors are kept for it, in a Secret. */
   hasReport?: boolean;
   stages: [Stage, ...Stage[]];
@@ -157,4 +159,9 @@ export function parseRunId(id: string): { release: ReleaseAddress; suffix: strin
 
 export function runNotFound(id: string): DavitError {
   return new DavitError('run-not-found', `there is no run ${JSON.stringify(id)}`);
+}
+
+/** The progress of the stage's first operation of a type, if it has begun. */
+export function progressOf({ plan, progress }: Stage, type: Action['type']): Progress | undefined {
+  return progress[plan?.operations.findIndex((operation) => operation.type === type) ?? -1];
 }

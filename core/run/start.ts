@@ -1,71 +1,13 @@
-import type { Container } from '../container.ts';
 import { DavitError } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { isAlreadyExists, isConflict, isForbidden, isNotFound } from '../kube/errors.ts';
 import { NAMESPACES } from '../kube/types.ts';
-import { isNamespace } from '../manifest/identity.ts';
+import { isNamespace, keyOf, statedRef } from '../manifest/identity.ts';
 import { FIELD_MANAGER, withOwner } from '../manifest/ownership.ts';
 import { pinnedTo } from '../observe/pinning.ts';
-import { checkGoal } from '../plan/intent.ts';
-import { Kinds } from '../plan/kinds.ts';
-import { settleAll } from '../promises.ts';
-import { checkAddress } from '../release/address.ts';
 import { Blobs, unlessStale } from '../release/blobs.ts';
-import { type Content, contentOfBundle } from '../release/content.ts';
-import { History } from '../release/history.ts';
-import { Lock } from '../release/lock.ts';
-import { Budget } from './budget.ts';
-import { resolveOptions } from './options.ts';
-import { type Driver, newRunId, newStage, parseRunId, type Run, type RunRequest } from './run.ts';
-
-/** A run that has been checked, and is stored nowhere yet. */
-export interface Prepared {
-  run: Run;
-  content: Content | undefined;
-}
-
-/** Refuses all that can be refused without the lock. It writes nothing. */
-export async function prepare(
-  container: Container,
-  request: RunRequest,
-  driver: Driver,
-  connect: () => Promise<KubeClient>,
-): Promise<Prepared> {
-  const { release, goal, bundle, startedBy } = request;
-  checkAddress(release);
-  const options = resolveOptions(goal, request.options ?? {}, container.service('choices'));
-  container.plugin('waiter', options.waiter);
-  if (options.strategy) container.plugin('strategy', options.strategy);
-  const content = bundle && contentOfBundle(bundle, options.allowEmpty);
-
-  const kube = await connect();
-  const stage = newStage(goal);
-  const [revisions] = await settleAll([
-    new History(kube, release, kube.clock).list(),
-    content && new Kinds(stage.kinds, kube, new Budget()).require(content),
-  ]);
-  // While a run holds the lock, or once it has died holding it, the history is not the last word.
-  try {
-    checkGoal(goal, revisions, release);
-  } catch (error) {
-    if (!(await new Lock(kube, release).read())) throw error;
-  }
-  const now = kube.clock.now();
-  const run: Run = {
-    version: 1,
-    id: newRunId(release, now),
-    status: 'queued',
-    driver,
-    options,
-    startedBy,
-    startedAt: new Date(now).toISOString(),
-    invocations: 0,
-    stages: [stage],
-    warnings: [],
-    errors: [],
-  };
-  return { run, content };
-}
+import type { Prepared } from './preparation.ts';
+import { parseRunId } from './run.ts';
 
 export async function storeInput(kube: KubeClient, { run, content }: Prepared): Promise<void> {
   const { release, suffix } = parseRunId(run.id);
@@ -103,7 +45,7 @@ async function createNamespace(kube: KubeClient, { run, content }: Prepared): Pr
     if (own) await namespaces.apply(pinnedTo(undefined, withOwner(own, release)), options);
     else
       await namespaces.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name } } }, options);
-    run.createdNamespace = own !== undefined;
+    if (own) run.createdEarly.push(keyOf({ ...statedRef(own), namespace: undefined }));
   } catch (error) {
     if (!isAlreadyExists(error) && !isConflict(error)) throw error;
   }

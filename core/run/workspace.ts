@@ -210,7 +210,7 @@ export class Workspace {
 
   /** A HorizontalPodAutoscaler names its workload this way, and so does KEDA's ScaledObject. */
   async #isAutoscaled({ kind, namespace, name }: Target): Promise<boolean> {
-    const scaled = await this.memory.loads.once('autoscaled', async () => {
+    const scaled = await this.memory.loads.once(`autoscaled:${this.stage.source}`, async () => {
       const targets = (await this.content()).objects.flatMap(({ object }) => {
         const ref = valueAt(object, 'spec', 'scaleTargetRef');
         const where = object.metadata.namespace ?? this.release.namespace;

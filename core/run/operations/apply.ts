@@ -1,14 +1,17 @@
 import { DavitError, hasCode } from '../../errors.ts';
 import { valueAt } from '../../json.ts';
-import { isNotFound } from '../../kube/errors.ts';
+import { isNotFound, KubeError } from '../../kube/errors.ts';
 import type { Unstructured } from '../../kube/object.ts';
-import { holdsData, isNamespace, keyOf, nameOf } from '../../manifest/identity.ts';
+import { holdsData, keyOf, nameOf } from '../../manifest/identity.ts';
 import { isOwnedBy } from '../../manifest/ownership.ts';
+import { sameValues } from '../../observe/observation.ts';
 import { assess, findBar, notOurs } from '../../plan/findings.ts';
 import type { OperationOf, Target } from '../../plan/plan.ts';
+import { isRefusal } from '../refusal.ts';
+import type { Workspace } from '../workspace.ts';
 import { type OperationContext, targetOf } from './context.ts';
 import { describeFinalizers, removeExactly } from './delete.ts';
-import { explain, isImmutable, isStale } from './refusals.ts';
+import { explain, isImmutable, isStale, namesUnknownField } from './refusals.ts';
 
 /** For this long, an object that was found as it should be is skipped without another look. */
 const SURVEY_TRUSTED_MS = 30_000;
@@ -16,11 +19,11 @@ const MAX_RACES = 4;
 
 export async function applyObject({ target: index }: OperationOf<'apply'>, context: OperationContext): Promise<void> {
   const { workspace, progress } = context;
-  const { stage, memory, clock, run, release } = workspace;
+  const { stage, memory, clock, run } = workspace;
   const target = targetOf(context, index);
   const key = keyOf(target);
   const finding = workspace.findingOf(target);
-  if (run.createdNamespace && isNamespace(target) && target.name === release.namespace) progress.change = 'create';
+  if (run.createdEarly.includes(key)) progress.change = 'create';
   if (finding === 'left') return;
   if (finding === 'current' && clock.now() - (stage.surveyedAt ?? 0) < SURVEY_TRUSTED_MS) return;
 
@@ -39,7 +42,7 @@ export async function applyObject({ target: index }: OperationOf<'apply'>, conte
       if (isStale(error, live)) {
         // If the invocation ends here, the next one reads the object before it writes.
         progress.change ??= live ? undefined : 'create';
-      } else if (live && isImmutable(error) && mayRecreate(context, target, live)) {
+      } else if (live && isImmutable(error) && mayRecreate(workspace, target, live)) {
         progress.change = 'recreate';
         await removeExactly(resource, live, 'Background');
       } else if (target.role === 'crds' && workspace.options.crds === 'safe' && hasCode(error, 'conflict')) {
@@ -50,6 +53,25 @@ export async function applyObject({ target: index }: OperationOf<'apply'>, conte
     live = await resource.find(target.name);
   }
   throw new DavitError('conflict', 'it keeps changing while it is being written', { transient: true });
+}
+
+/** Any other refusal is passed over, since a hook may be what clears it. */
+export async function validateFields(
+  { target: index }: OperationOf<'validate'>,
+  context: OperationContext,
+): Promise<void> {
+  const { workspace } = context;
+  const target = targetOf(context, index);
+  const isNew = workspace.findingOf(target) === 'missing';
+  const live =
+    workspace.memory.live.get(keyOf(target)) ??
+    (isNew ? undefined : await workspace.resource(target).find(target.name));
+  try {
+    await workspace.observer.rehearse(await workspace.subjectOf(target, live));
+  } catch (error) {
+    if (namesUnknownField(error)) throw explain(error, await workspace.documentOf(target));
+    if (!isRefusal(error) && !(error instanceof KubeError && error.transient)) throw error;
+  }
 }
 
 async function write(context: OperationContext, target: Target, live: Unstructured | undefined): Promise<void> {
@@ -67,9 +89,9 @@ async function write(context: OperationContext, target: Target, live: Unstructur
   const imprint = workspace.observer.imprint(manifest, reply, subject);
   const previous = (await workspace.imprints())[keyOf(target)];
   await workspace.remember(target, imprint);
-  // An earlier attempt may have made the change, and lost its reply or died before saving.
-  const hasChanged =
-    reply.metadata.resourceVersion !== live?.metadata.resourceVersion || (previous && previous[1] !== imprint?.[1]);
+  // A write that did nothing may follow an attempt that made the change, and lost its reply or died before saving.
+  const wasIdle = reply.metadata.resourceVersion === live?.metadata.resourceVersion;
+  const hasChanged = wasIdle ? previous && imprint && previous[1] !== imprint[1] : live && !sameValues(live, reply);
   if (!live) progress.change ??= 'create';
   else if (hasChanged) progress.change ??= 'update';
   if (valueAt(reply, 'spec', 'ttlSecondsAfterFinished') !== undefined) {
@@ -77,8 +99,7 @@ async function write(context: OperationContext, target: Target, live: Unstructur
   }
 }
 
-function mayRecreate({ workspace }: OperationContext, target: Target, live: Unstructured): boolean {
-  const { options, release } = workspace;
+export function mayRecreate({ options, release }: Workspace, target: Target, live: Unstructured): boolean {
   return options.recreateImmutable && !holdsData(target) && isOwnedBy(live, release);
 }
 

@@ -13,7 +13,7 @@ const MAX_RACES = 4;
 
 export async function deleteObject({ target: index }: OperationOf<'delete'>, context: OperationContext): Promise<void> {
   const target = targetOf(context, index);
-  if (context.workspace.findingOf(target) === 'missing') return;
+  if (target.role === 'leftover' && context.workspace.findingOf(target) === 'missing') return;
   context.progress.change = await deleteIfOurs(context.workspace, target, context.confirmLock);
 }
 

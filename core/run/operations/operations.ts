@@ -2,12 +2,21 @@ import { keyOf } from '../../manifest/identity.ts';
 import { surveyTargets } from '../../plan/findings.ts';
 import type { Action, Operation, OperationOf } from '../../plan/plan.ts';
 import { checkHistory } from '../guard.ts';
-import { applyObject } from './apply.ts';
+import { applyObject, validateFields } from './apply.ts';
 import { awaitObjects } from './await.ts';
 import type { OperationContext } from './context.ts';
 import { deleteObject } from './delete.ts';
 import { deleteHook, runHook } from './hook.ts';
-import { closeRevision, dropRevision, failRevision, forget, markRevision, openRevision } from './revisions.ts';
+import { noteRemains } from './remains.ts';
+import {
+  closeRevision,
+  dropRevision,
+  failRevision,
+  forget,
+  markRevision,
+  noteHooks,
+  openRevision,
+} from './revisions.ts';
 
 type Performers = {
   [Type in Action['type']]: (operation: OperationOf<Type>, context: OperationContext) => Promise<void>;
@@ -22,7 +31,10 @@ const PERFORMERS: Performers = {
   'mark-revision': markRevision,
   'drop-revision': dropRevision,
   forget,
+  'note-remains': noteRemains,
+  'note-hooks': noteHooks,
   survey: surveyAgain,
+  validate: validateFields,
   apply: applyObject,
   delete: deleteObject,
   await: awaitObjects,
@@ -36,7 +48,7 @@ export function perform(operation: Operation, context: OperationContext): Promis
 
 /** A long operation paces its own requests, and takes none of the places that short ones queue for. */
 export function isLong({ type }: Operation): boolean {
-  return type === 'await' || type === 'hook' || type === 'survey';
+  return ['await', 'hook', 'survey', 'note-remains'].includes(type);
 }
 
 async function surveyAgain(_: OperationOf<'survey'>, { workspace, plan }: OperationContext): Promise<void> {

@@ -21,6 +21,10 @@ export function isImmutable(error: unknown): boolean {
   return messages.every((message) => IMMUTABLE.test(message));
 }
 
+export function namesUnknownField(error: unknown): boolean {
+  return error instanceof DavitError && /unknown field|field not declared in schema/.test(error.message);
+}
+
 /** Adds to the API server's refusal where the object came from, and what can be done about it. */
 export function explain(error: unknown, { file, line, object }: ManifestDocument): unknown {
   if (!(error instanceof KubeError) || error.transient || error.code === 'unauthorized') return error;

@@ -1,40 +1,31 @@
 import { hasCode } from '../../errors.ts';
 import { bareRef, keyOf } from '../../manifest/identity.ts';
-import type { OperationOf, Target } from '../../plan/plan.ts';
+import type { OperationOf, Plan, Target } from '../../plan/plan.ts';
 import { settleAll } from '../../promises.ts';
 import { recordBody } from '../../release/content.ts';
 import type { Revision } from '../../release/history.ts';
 import { type Ledger, writeLedger } from '../../release/ledger.ts';
-import { type HelmRecord, isPending, type RecordHook } from '../../release/record.ts';
+import { type HelmRecord, isPending, type RecordHook, type RevisionStatus } from '../../release/record.ts';
 import { superseded } from '../guard.ts';
 import { isFinished } from '../run.ts';
+import type { Workspace } from '../workspace.ts';
 import type { OperationContext } from './context.ts';
+
+/** Which statuses each mark may replace. */
+const MARKED_FROM: Partial<Record<RevisionStatus, (was: RevisionStatus) => boolean>> = {
+  superseded: (was) => was === 'deployed' || was === 'uninstalled',
+  failed: (was) => isPending(was) || was === 'uninstalling',
+  uninstalling: () => true,
+};
 
 export async function openRevision(operation: OperationOf<'open-revision'>, context: OperationContext): Promise<void> {
   const { workspace, plan } = context;
-  const { release, stage, history, run } = workspace;
-  const [content, known, base] = await settleAll([
-    workspace.content(),
+  const { stage, history, run } = workspace;
+  const [known, base] = await settleAll([
     workspace.imprints(),
     stage.base === undefined ? undefined : history.head(stage.base).catch(unlessUnreadable),
   ]);
-  const withRole = (role: Target['role']): Target[] => plan.targets.filter((target) => target.role === role);
-  const objects = await settleAll(withRole('objects').map((target) => workspace.documentOf(target)));
-  const { applyMethod } = workspace.strategy;
-  const record: HelmRecord = {
-    name: release.name,
-    namespace: release.namespace,
-    version: plan.revision,
-    info: {
-      first_deployed: base?.info.first_deployed ?? plan.plannedAt,
-      last_deployed: plan.plannedAt,
-      description: operation.description,
-      status: operation.status,
-      notes: content.chart?.notes || undefined,
-    },
-    ...recordBody(release.name, { ...content, objects }),
-    apply_method: applyMethod,
-  };
+  const record = await recordOf(workspace, plan, operation, base?.info.first_deployed);
   const revision = await history.create(record, plan.labels, run.id).catch((error: unknown) => {
     throw hasCode(error, 'stale-write') ? superseded(`revision ${plan.revision} exists already`) : error;
   });
@@ -42,15 +33,48 @@ export async function openRevision(operation: OperationOf<'open-revision'>, cont
   const imprints = plan.targets.map(keyOf).flatMap((key) => (known[key] ? [[key, known[key]] as const] : []));
   const value: Ledger = {
     version: 1,
-    applyMethod,
-    objects: withRole('objects').map(bareRef),
-    leftovers: withRole('leftover').map(bareRef),
+    applyMethod: workspace.strategy.applyMethod,
+    objects: withRole(plan, 'objects').map(bareRef),
+    leftovers: withRole(plan, 'leftover').map(bareRef),
+    crds: withRole(plan, 'crds').map(bareRef),
     imprints: Object.fromEntries(imprints),
   };
   const ledger = { value };
   await writeLedger(workspace.blobs, revision, ledger);
   await workspace.memory.loads.once(`ledger:${revision.uid}`, async () => ledger);
   stage.ledger = { release: revision.release, number: revision.number, uid: revision.uid };
+}
+
+/** The record that a plan opens. */
+export async function recordOf(
+  workspace: Workspace,
+  plan: Plan,
+  { status, description }: Pick<OperationOf<'open-revision'>, 'status' | 'description'>,
+  firstDeployed: string = plan.plannedAt,
+): Promise<HelmRecord> {
+  const { name, namespace } = workspace.release;
+  const content = await workspace.content();
+  const objects = await settleAll(withRole(plan, 'objects').map((target) => workspace.documentOf(target)));
+  const notes = content.chart?.notes || undefined;
+  return {
+    name,
+    namespace,
+    version: plan.revision,
+    info: { first_deployed: firstDeployed, last_deployed: plan.plannedAt, description, status, notes },
+    ...recordBody(name, { ...content, objects }),
+    apply_method: workspace.strategy.applyMethod,
+  };
+}
+
+function withRole({ targets }: Plan, role: Target['role']): Target[] {
+  return targets.filter((target) => target.role === role);
+}
+
+export async function noteHooks(_: OperationOf<'note-hooks'>, context: OperationContext): Promise<void> {
+  const { plan, workspace } = context;
+  await workspace.history.amend(plan.revision, (record, { uid }) =>
+    uid === plan.follows?.uid ? { ...record, hooks: withResults(record.hooks, context) } : undefined,
+  );
 }
 
 export async function closeRevision(
@@ -86,10 +110,7 @@ export async function markRevision(
   const { status, description } = operation;
   const mark = (record: HelmRecord, { uid }: Revision): HelmRecord | undefined => {
     const was = record.info.status;
-    const isDue = { superseded: was === 'deployed', failed: isPending(was) || was === 'uninstalling' }[
-      status as string
-    ];
-    if (uid !== operation.uid || isDue === false) return undefined;
+    if (uid !== operation.uid || !MARKED_FROM[status]?.(was)) return undefined;
     const info = { ...record.info, status, description: description ?? record.info.description };
     if (status === 'uninstalling') info.deleted = new Date(workspace.clock.now()).toISOString();
     return { ...record, info };

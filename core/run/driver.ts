@@ -1,0 +1,184 @@
+import { DavitError, hasCode, isTransient } from '../errors.ts';
+import { settleAll } from '../promises.ts';
+import type { ReleaseAddress } from '../release/address.ts';
+import { unlessStale } from '../release/blobs.ts';
+import { History } from '../release/history.ts';
+import { Lock, type SeenLock } from '../release/lock.ts';
+import { claimForNew, type Outcome } from './admission.ts';
+import { Interruption } from './interruption.ts';
+import { type DriveOptions, Invocation } from './invocation.ts';
+import { Journal } from './journal.ts';
+import type { Line } from './line.ts';
+import { Memory } from './memory.ts';
+import { headOf, type Prepared, prepare } from './preparation.ts';
+import type { Run, RunRequest } from './run.ts';
+import type { RunServices } from './services.ts';
+import { inNamespace, storeInput } from './start.ts';
+
+const LOCK_POLL_MS = 500;
+const RETRY_MS = 1000;
+/** How long a process keeps trying to reach a run that it is driving. */
+const PATIENCE_MS = 60_000;
+
+/** Why a run could not begin yet. */
+type Obstacle = { behind: string } | 'moved';
+
+/** Makes all of a run's invocations in this process, one after another. */
+export class Driver {
+  readonly #services: RunServices;
+  readonly #release: ReleaseAddress;
+  readonly #options: DriveOptions;
+  readonly #memory = new Memory();
+
+  constructor(services: RunServices, release: ReleaseAddress, options: DriveOptions) {
+    this.#services = services;
+    this.#release = release;
+    this.#options = options;
+  }
+
+  async execute(request: RunRequest): Promise<Run> {
+    const { container } = this.#services;
+    const { cluster } = this.#release;
+    const kube = await this.#services.kube(cluster);
+    let prepared = await prepare(container, request, 'local', kube);
+    for (let tries = 0; ; tries++) {
+      if (this.#options.cancel?.aborted) throw new DavitError('cancelled', 'cancelled before the run had begun');
+      const line = await this.#services.line(cluster, this.#options.limits);
+      const begun = await this.#begin(line, prepared, tries === 0).finally(() => line.close());
+      if (begun === 'moved') {
+        const { createdEarly } = prepared.run;
+        prepared = await prepare(container, request, 'local', kube);
+        prepared.run.createdEarly.push(...createdEarly);
+      } else if ('run' in begun) {
+        return this.#drive(begun);
+      } else {
+        this.#options.onEvent?.({ type: 'queued', behind: begun.behind });
+        if (request.goal.verb === 'rollback' && request.goal.now) await this.#displace();
+        await kube.clock.sleep(LOCK_POLL_MS);
+      }
+    }
+  }
+
+  /** Continues the run that holds the release. While its worker lives, this only follows it. */
+  async resume(): Promise<Run> {
+    const run = await this.#holder(await this.#lock().then((lock) => lock.read()));
+    if (!run) throw this.#nothingTo('resume', 'has no unfinished run in this store');
+    return this.#drive({ run, againInMs: 0 });
+  }
+
+  /** Asks the run that holds the release to stop, and sees that it does. */
+  async cancel(reason: string): Promise<Run> {
+    const seen = await this.#askToCancel(reason);
+    if (!seen) throw this.#nothingTo('cancel', 'has no unfinished run');
+    const run = await this.#holder(seen);
+    if (run) return this.#drive({ run, againInMs: 0 });
+    throw new DavitError(
+      'run-not-found',
+      `run ${seen.run} was asked to stop. It is in another store, so follow it there.`,
+    );
+  }
+
+  /** A run is stored only once it has the lock, so a process that is killed while it waits leaves nothing to start later. */
+  async #begin(line: Line, prepared: Prepared, isFirstTry: boolean): Promise<Outcome | Obstacle> {
+    const { run, content, renderedAt } = prepared;
+    const { starting } = line;
+    const runs = this.#services.runs(this.#release, line.saving);
+    const claim = await inNamespace(starting, prepared, () => claimForNew(line, runs, run, isFirstTry)).catch(
+      (error: unknown) => {
+        const isPatient = starting.clock.now() - Date.parse(run.startedAt) < run.options.timeoutMs;
+        if (!hasCode(error, 'namespace-terminating') || !isPatient) throw error;
+        return `the deletion of namespace ${this.#release.namespace}`;
+      },
+    );
+    if (typeof claim === 'string') return { behind: claim };
+    const journal = new Journal(runs, { run, version: undefined }, claim.token);
+    try {
+      if (
+        renderedAt !== undefined &&
+        renderedAt !== headOf(await new History(starting, this.#release, starting.clock).list())
+      ) {
+        await claim.release();
+        return 'moved';
+      }
+      run.status = 'running';
+      await settleAll([storeInput(starting, prepared), journal.save()]);
+    } catch (error) {
+      await claim.release().catch(() => {});
+      throw error;
+    }
+    const [memory, options] = [this.#memory, this.#options];
+    memory.input = content && memory.admit(content);
+    for (const message of run.warnings) options.onEvent?.({ type: 'warning', message });
+    const invocation = new Invocation({
+      container: this.#services.container,
+      line,
+      runs,
+      memory,
+      options,
+      claim,
+      journal,
+    });
+    return invocation.work().catch((error: unknown) => again(error, { run }));
+  }
+
+  async #drive(from: Outcome): Promise<Run> {
+    const clock = this.#services.container.service('clock');
+    const { cancel, handBack, onEvent } = this.#options;
+    let outcome = from;
+    let reachedAt = clock.now();
+    while (outcome.againInMs !== undefined && !handBack?.aborted) {
+      if (outcome.behind) {
+        if (cancel?.aborted) throw new DavitError('cancelled', `stopped following run ${outcome.behind}`);
+        onEvent?.({ type: 'queued', behind: outcome.behind });
+      }
+      if (outcome.againInMs > 0) await clock.sleep(outcome.againInMs);
+      try {
+        outcome = await this.#services.invoke(from.run.id, this.#release, this.#memory, this.#options);
+        reachedAt = clock.now();
+      } catch (error) {
+        if (cancel?.aborted || clock.now() - reachedAt > PATIENCE_MS) throw error;
+        outcome = again(error, outcome);
+      }
+    }
+    return outcome.run;
+  }
+
+  /** A holder that no worker has claimed would not see the request until it is due, so it is invoked from here. */
+  async #displace(): Promise<void> {
+    const seen = await this.#askToCancel('a rollback took its place');
+    if (seen?.claim === undefined && (await this.#holder(seen))) {
+      await this.#services.invoke(seen?.run ?? '', this.#release, new Memory(), {});
+    }
+  }
+
+  /** The request is put on the lock, which the run's worker reads every few seconds whichever store it uses. */
+  async #askToCancel(reason: string): Promise<SeenLock | undefined> {
+    const lock = await this.#lock();
+    for (;;) {
+      const seen = await lock.read();
+      if (!seen || seen.cancel) return seen;
+      const written = await lock.write({ ...seen, cancel: reason }, seen).catch(unlessStale);
+      if (written) return written;
+    }
+  }
+
+  async #holder(seen: SeenLock | undefined): Promise<Run | undefined> {
+    const runs = this.#services.runs(this.#release, await this.#services.kube(this.#release.cluster));
+    return seen?.run ? (await runs.load(seen.run))?.run : undefined;
+  }
+
+  async #lock(): Promise<Lock> {
+    return new Lock(await this.#services.kube(this.#release.cluster), this.#release);
+  }
+
+  #nothingTo(verb: string, reason: string): DavitError {
+    const { name, namespace } = this.#release;
+    return new DavitError(`nothing-to-${verb}`, `release ${name} in namespace ${namespace} ${reason}`);
+  }
+}
+
+/** An invocation that could not even save is as if it had crashed: the next one goes on from what is stored. */
+function again(error: unknown, { run }: Outcome): Outcome {
+  if (!isTransient(error) && !(error instanceof Interruption)) throw error;
+  return { run, againInMs: RETRY_MS };
+}

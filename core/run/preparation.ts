@@ -1,0 +1,127 @@
+import type { Bundle, Render } from '../bundle.ts';
+import type { Container } from '../container.ts';
+import { DavitError } from '../errors.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { appliesCrds, checkGoal, intentOf } from '../plan/intent.ts';
+import { Kinds } from '../plan/kinds.ts';
+import { settleAll } from '../promises.ts';
+import { checkAddress, type ReleaseAddress } from '../release/address.ts';
+import { type Content, contentOfBundle } from '../release/content.ts';
+import { History, type Revision, SYSTEM_LABELS } from '../release/history.ts';
+import { Lock } from '../release/lock.ts';
+import { Budget } from './budget.ts';
+import { createMissingCrds } from './early-crds.ts';
+import { type RunOptions, resolveOptions } from './options.ts';
+import { type DrivenBy, type Goal, newRunId, newStage, type Run, type RunRequest } from './run.ts';
+
+const LABEL = /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i;
+
+/** A run that has been checked, and is stored nowhere yet. */
+export interface Prepared {
+  run: Run;
+  content: Content | undefined;
+  /** The state of the history that a chart was rendered against. */
+  renderedAt?: string;
+}
+
+/**
+ * Refuses all that can be refused without the lock. With no `driver` the run is only a rehearsal, and nothing is
+ * written. Otherwise a chart's missing CRDs are, once the chart has been rendered and read without them.
+ */
+export async function prepare(
+  container: Container,
+  request: RunRequest,
+  driver: DrivenBy | undefined,
+  kube: KubeClient,
+): Promise<Prepared> {
+  const { release, goal, bundle, startedBy } = request;
+  const options = checkedOptions(container, request);
+  const stage = newStage(goal);
+  const findKinds = (content: Content): Promise<void> => new Kinds(stage.kinds, kube, new Budget()).require(content);
+  const lookBack = async (): Promise<Revision[]> => {
+    const revisions = await new History(kube, release, kube.clock).list();
+    try {
+      checkGoal(goal, revisions, release);
+    } catch (error) {
+      // While a run holds the lock, or once it has died holding it, the history is not the last word.
+      if (!(await new Lock(kube, release).read())) throw error;
+    }
+    return revisions;
+  };
+
+  let content: Content | undefined;
+  let renderedAt: string | undefined;
+  let createdEarly: string[] = [];
+  if (typeof bundle === 'function') {
+    const revisions = await lookBack();
+    const rendered = async (): Promise<Content> => {
+      const read = contentOfBundle(await render(bundle, kube, release, goal, revisions), options.allowEmpty);
+      await findKinds(read);
+      return read;
+    };
+    renderedAt = headOf(revisions);
+    content = await rendered();
+    if (driver && appliesCrds(options, intentOf(goal, revisions, options))) {
+      createdEarly = await createMissingCrds(container, kube, content.crds, options);
+    }
+    if (createdEarly.length > 0) content = await rendered();
+  } else {
+    content = bundle && contentOfBundle(bundle, options.allowEmpty);
+    await settleAll([lookBack(), content && findKinds(content)]);
+  }
+
+  const now = kube.clock.now();
+  const run: Run = {
+    version: 1,
+    id: newRunId(release, now),
+    status: 'queued',
+    driver: driver ?? 'local',
+    options,
+    startedBy,
+    startedAt: new Date(now).toISOString(),
+    invocations: 0,
+    createdEarly,
+    stages: [stage],
+    warnings: [],
+    errors: [],
+  };
+  return { run, content, renderedAt };
+}
+
+export function render(
+  chart: Render,
+  kube: KubeClient,
+  release: ReleaseAddress,
+  goal: Goal,
+  revisions: Revision[],
+): Promise<Bundle> {
+  const { action, base } = intentOf(goal, revisions, { labels: {} });
+  return chart({
+    release,
+    revision: (revisions.at(-1)?.number ?? 0) + 1,
+    isInstall: action === 'install',
+    base: async () => base && new History(kube, release, kube.clock).read(base.number),
+  });
+}
+
+export function headOf(revisions: Revision[]): string {
+  const last = revisions.at(-1);
+  return last ? `${last.uid}/${last.status}` : '';
+}
+
+function checkedOptions(container: Container, { release, goal, options: given }: RunRequest): RunOptions {
+  checkAddress(release);
+  const options = resolveOptions(goal, given ?? {}, container.service('choices'));
+  container.plugin('waiter', options.waiter);
+  if (options.strategy) container.plugin('strategy', options.strategy).check?.(options);
+  for (const [key, value] of Object.entries(options.labels)) {
+    const isWellFormed = LABEL.test(key.replace(/^[a-z0-9.-]+\//, ''));
+    if (SYSTEM_LABELS.includes(key) || !isWellFormed || (value !== '' && !LABEL.test(value))) {
+      const problem = SYSTEM_LABELS.includes(key)
+        ? 'is one that Helm keeps for itself'
+        : 'is not a valid Kubernetes label';
+      throw new DavitError('invalid-option', `the label ${JSON.stringify(`${key}=${value}`)} ${problem}`);
+    }
+  }
+  return options;
+}
