@@ -9,6 +9,8 @@ import type { Action } from './plan.ts';
 
 const HELM_PATIENCE_MS = 15 * 60_000;
 
+export type Mark = Extract<Action, { type: 'mark-revision' }>;
+
 /** The objects that one revision answers for. */
 export interface Holdings {
   applyMethod: ApplyMethod;
@@ -86,9 +88,9 @@ export function checkHelmIsIdle(last: Revision | undefined, options: RunOptions,
 }
 
 /** Ends what interrupted runs left: records that are still under way, and a second one that is deployed. */
-export function repairsOf(revisions: Revision[]): Action[] {
+export function repairsOf(revisions: Revision[]): Mark[] {
   const deployed = revisions.findLast((revision) => revision.status === 'deployed');
-  return revisions.flatMap(({ number: revision, uid, status }): Action[] => {
+  return revisions.flatMap(({ number: revision, uid, status }): Mark[] => {
     if (isPending(status) || status === 'uninstalling') {
       return [{ type: 'mark-revision', revision, uid, status: 'failed', description: `Abandoned while ${status}` }];
     }

@@ -13,13 +13,14 @@ import { addDeletes, type Placed } from './tiers.ts';
 export function addRecovery(plan: Plan, stage: Stage, run: Run): void {
   const chain = new Chain(plan.operations);
   const wasStopped = run.stopped !== undefined;
-  const opening = progressOf(stage, 'open-revision');
-  const isOpen = opening?.state === 'done';
+  // A worker that died may have opened the revision without saving that it had.
+  const mayBeOpen = plan.operations.some(({ type }) => type === 'open-revision');
+  const isOpen = progressOf(stage, 'open-revision')?.state === 'done';
   if (!wasStopped) chain.add('recover', hookCleanup(plan, stage));
   if (!wasStopped && run.options.cleanupOnFail && !isCommitted(stage)) {
     addDeletes(chain, 'recover', createdBy(plan, stage, run));
   }
-  if (opening) chain.add('recover', { type: 'fail-revision' });
+  if (mayBeOpen) chain.add('recover', { type: 'fail-revision' });
   if (stage.goal.verb === 'test') chain.add('recover', { type: 'note-hooks' });
   // Older records go only once the new one's ledger has taken over what they knew.
   if (isOpen && !wasStopped) {

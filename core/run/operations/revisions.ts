@@ -1,5 +1,6 @@
 import { hasCode } from '../../errors.ts';
 import { bareRef, keyOf } from '../../manifest/identity.ts';
+import { type Mark, repairsOf } from '../../plan/past.ts';
 import type { OperationOf, Plan, Target } from '../../plan/plan.ts';
 import { settleAll } from '../../promises.ts';
 import { recordBody } from '../../release/content.ts';
@@ -101,12 +102,14 @@ export async function failRevision(_: OperationOf<'fail-revision'>, context: Ope
     return { ...record, info, hooks: withResults(record.hooks, context) };
   };
   await history.amend(context.plan.revision, fail).catch(unlessUnreadable);
+  // A worker that died may have closed the revision too, and left the one before it deployed.
+  if (run.stopped !== 'cancelled') return;
+  for (const repair of repairsOf(await history.list())) {
+    if (repair.status === 'superseded') await markRevision(repair, context);
+  }
 }
 
-export async function markRevision(
-  operation: OperationOf<'mark-revision'>,
-  { workspace }: OperationContext,
-): Promise<void> {
+export async function markRevision(operation: Mark, { workspace }: OperationContext): Promise<void> {
   const { status, description } = operation;
   const mark = (record: HelmRecord, { uid }: Revision): HelmRecord | undefined => {
     const was = record.info.status;
