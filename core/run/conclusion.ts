@@ -35,7 +35,6 @@ export async function conclude(workspace: Workspace, means: Means): Promise<void
   const { run, clock, release } = workspace;
   const [first] = run.stages;
   const last = currentStage(run);
-  const isWithoutHistory = leavesNoHistory(run);
   if (!isFinished(run.status)) {
     run.status = run.stopped ?? (first.failed ? 'failed' : 'succeeded');
     run.finishedAt = new Date(clock.now()).toISOString();
@@ -49,6 +48,7 @@ export async function conclude(workspace: Workspace, means: Means): Promise<void
     means.runs.list().catch((): RunSummary[] => []),
     blobs.list().catch((): Listed => []),
   ]);
+  const isWithoutHistory = leavesNoHistory(run, secrets);
   const home = last.failed ? undefined : last.plan?.targets[last.deleteLast ?? -1];
   if (home && (await deleteHome(workspace, home, means))) return;
   // The result is saved. What cannot be cleared now, a later run clears, and the lock expires.
@@ -88,10 +88,15 @@ async function tidy(
 }
 
 /** An uninstall that succeeded, or a first install that failed before it had a record. */
-function leavesNoHistory({ stages: [first] }: Run): boolean {
+function leavesNoHistory({ stages: [first] }: Run, secrets: Listed): boolean {
   if (first.goal.verb === 'uninstall' && !first.failed) return true;
   const planned = first.plan ?? first.draft;
-  return planned !== undefined && planned.follows === undefined && !progressOf(first, 'open-revision');
+  return (
+    planned !== undefined &&
+    planned.follows === undefined &&
+    !progressOf(first, 'open-revision') &&
+    !secrets.some(({ role }) => role === 'ledger')
+  );
 }
 
 function describeUndoing({ goal, source, plan }: Stage): string {
