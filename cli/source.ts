@@ -1,19 +1,90 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { type Bundle, bundleOf, type ManifestFile } from '../core/bundle.ts';
+import { type Bundle, bundleOf, type ManifestFile, type Render } from '../core/bundle.ts';
 import { DavitError } from '../core/errors.ts';
 import { parseJson, valueAt } from '../core/json.ts';
 import { MAX_BYTES } from '../core/manifest/limits.ts';
 import { decodeText } from '../functions/scalars.ts';
+import type { ConnectOptions } from '../plugins/credentials/kubeconfig.ts';
+import type { LastValues } from '../plugins/renderers/record.ts';
+import { type ChartFlags, chartFlags } from './chart-flags.ts';
+import { printNote } from './terminal.ts';
 
-/** Reads SOURCE: a manifest file, a folder of them, a bundle, or `-` for a manifest or bundle on standard input. */
+interface SourceSettings {
+  cluster: ConnectOptions;
+  /** Whether the last revision's values are reused when none are given, as in Helm's upgrade. */
+  reusesValues: boolean;
+  skipCrds?: boolean;
+}
+
+const ADDRESS = /^[a-z][a-z\d+.-]*:\/\//i;
+const ARCHIVE = /\.(tgz|tar\.gz)$/;
+const MANIFEST = /\.(ya?ml|json)$/;
+const IN_REPOSITORY = /^\w[\w.-]*\/\w[\w.-]*$/;
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Reads all that SOURCE and the flags name. A chart is left to be rendered when its revision is known. */
+export async function openSource(
+  source: string,
+  flags: ChartFlags,
+  settings: SourceSettings,
+): Promise<Bundle | Render> {
+  const given = chartFlags().filter((flag) => flags[flag.attributeName() as keyof ChartFlags]);
+  if (!flags.repo && !isChart(source)) {
+    const bundle = await readSource(source);
+    if (given.length === 0) return bundle;
+    const names = given.map((flag) => flag.long).join(', ');
+    const what = source === '-' ? 'standard input' : source;
+    throw new DavitError('invalid-option', `${names} can only be used with a chart, and ${what} is not one`);
+  }
+  const { openChart } = await import('../plugins/renderers/helm.ts');
+  const options = {
+    ...flags,
+    cluster: settings.cluster,
+    skipCrds: settings.skipCrds,
+    lastValues: lastValuesOf(flags, settings.reusesValues),
+    onWarning: (message: string): void => printNote(`Warning: helm: ${message}`),
+  };
+  const render = await stoppable((signal) => openChart(source, options, signal));
+  return (context) => stoppable((signal) => render(context, signal));
+}
+
+function isChart(source: string): boolean {
+  if (ADDRESS.test(source) || existsSync(join(source, 'Chart.yaml'))) return true;
+  if (existsSync(source)) return ARCHIVE.test(source);
+  return IN_REPOSITORY.test(source) && !ARCHIVE.test(source) && !MANIFEST.test(source);
+}
+
+/** In Helm's order of precedence. */
+function lastValuesOf(flags: ChartFlags, reusesValues: boolean): LastValues {
+  if (flags.resetValues) return 'reset';
+  if (flags.reuseValues) return 'reuse';
+  if (flags.resetThenReuseValues) return 'reset-then-reuse';
+  return reusesValues ? 'if-none-given' : 'reset';
+}
+
+/** A signal that ended the process by default would leave Helm running, and the values on disk. */
+async function stoppable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const { signal } = controller;
+  const stop = (): void =>
+    controller.abort(new DavitError('cancelled', 'cancelled while the chart was being prepared'));
+  const stopped = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
+  for (const name of SIGNALS) process.on(name, stop);
+  try {
+    return await Promise.race([work(signal), stopped]);
+  } finally {
+    for (const name of SIGNALS) process.off(name, stop);
+  }
+}
+
+/** Reads a manifest file, a folder of them, a bundle, or `-` for a manifest or bundle on standard input. */
 export async function readSource(source: string): Promise<Bundle> {
   const allowance = { bytes: MAX_BYTES };
   try {
     if (source === '-') return await bundleIn(await readText('standard input', process.stdin, allowance));
-    if (/^(oci|https?):\/\/|\.(tgz|tar\.gz)$/.test(source)) throw chartRefused(source);
     if (!(await stat(source)).isDirectory()) {
       return await bundleIn(await readText(source, createReadStream(source), allowance));
     }
@@ -30,11 +101,13 @@ export async function readSource(source: string): Promise<Bundle> {
 /** Links are followed, because a manifest that is passed over has its objects pruned. */
 async function* manifestsIn(folder: string): AsyncIterable<string> {
   const names = (await readdir(folder)).sort();
-  if (names.includes('Chart.yaml')) throw chartRefused(folder);
+  if (names.includes('Chart.yaml')) {
+    throw new DavitError('unsupported-source', `${folder} is a chart, and cannot be part of a folder of manifests`);
+  }
   for (const name of names) {
     const path = join(folder, name);
     if ((await stat(path)).isDirectory()) yield* manifestsIn(path);
-    else if (/\.(ya?ml|json)$/.test(name)) yield path;
+    else if (MANIFEST.test(name)) yield path;
   }
 }
 
@@ -68,11 +141,4 @@ function jsonIn(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-function chartRefused(source: string): DavitError {
-  return new DavitError(
-    'unsupported-source',
-    `${source} is a chart or an address, and Davit deploys only manifests. For a chart: helm template NAME CHART --include-crds | davit deploy NAME -`,
-  );
 }

@@ -16,6 +16,7 @@ export const bundleSchema: z.ZodType<Bundle> = z.strictObject({
       values: values.nullish(),
       config: values.optional(),
       notes: z.string().optional(),
+      revision: z.int().positive().optional(),
     })
     .optional(),
 });

@@ -21,7 +21,7 @@ export async function findPrograms(env: NodeJS.ProcessEnv = process.env): Promis
     throw new Error(`DAVIT_KUBERNETES_VERSION must look like ${DEFAULT_VERSION}, not ${JSON.stringify(wanted)}.`);
   }
   const version = wanted ?? DEFAULT_VERSION;
-  const cache = join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'davit');
+  const cache = cacheOf(env);
   const prefix = join(cache, `kubernetes-${version}`);
   const path = (env.PATH ?? '').split(delimiter);
   const folders = [env.KUBEBUILDER_ASSETS ?? '', ...path, join(prefix, 'bin')];
@@ -57,6 +57,33 @@ export async function findPrograms(env: NodeJS.ProcessEnv = process.env): Promis
   return after.found;
 }
 
+/** Helm 3, for the tests that compare it with Helm 4. It is installed apart, so that it never shadows that one. */
+export async function findHelm3(env: NodeJS.ProcessEnv = process.env): Promise<string> {
+  const prefix = join(cacheOf(env), 'helm-3');
+  const path = (env.PATH ?? '').split(delimiter);
+  for (const file of [...candidates('helm3', path), ...candidates('helm', [...path, join(prefix, 'bin')])]) {
+    if ((await outputOf(file, 'version', '--short')).startsWith('v3.')) return file;
+  }
+  const [installer] = INSTALLERS.flatMap((name) => candidates(name, path));
+  if (!installer) {
+    throw new Error('These tests need Helm 3. Put it on PATH as helm3, or install micromamba, mamba or conda.');
+  }
+  console.error(`Installing kubernetes-helm=3 from conda-forge into ${prefix}`);
+  await install(installer, ['kubernetes-helm=3'], cacheOf(env), prefix);
+  return join(prefix, 'bin', 'helm');
+}
+
+function cacheOf(env: NodeJS.ProcessEnv): string {
+  return join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'davit');
+}
+
+function outputOf(file: string, ...args: string[]): Promise<string> {
+  return exec(file, args).then(
+    ({ stdout }) => stdout,
+    () => '',
+  );
+}
+
 function candidates(name: string, folders: string[]): string[] {
   return folders
     .filter(Boolean)
@@ -72,14 +99,9 @@ async function locate(name: Name, folders: string[], wanted: string | undefined)
 }
 
 async function suits(name: Name, file: string, wanted: string | undefined): Promise<boolean> {
-  const output = (...args: string[]): Promise<string> =>
-    exec(file, args).then(
-      ({ stdout }) => stdout,
-      () => '',
-    );
-  if (name === 'helm') return (await output('version', '--short')).startsWith('v4.');
+  if (name === 'helm') return (await outputOf(file, 'version', '--short')).startsWith('v4.');
   if (name === 'etcd' || !wanted) return true;
-  const text = name === 'kubectl' ? await output('version', '--client') : await output('--version');
+  const text = name === 'kubectl' ? await outputOf(file, 'version', '--client') : await outputOf(file, '--version');
   return text.includes(` v${wanted}.`);
 }
 

@@ -1,0 +1,53 @@
+import { type Bundle, bundleOf, type ManifestFile, type RenderContext } from '../../core/bundle.ts';
+import { type JsonMap, parseJson } from '../../core/json.ts';
+import type { HelmRecord } from '../../core/release/record.ts';
+
+/** What an upgrade does with the last revision's values. All but `if-none-given` are Helm's flags of that name. */
+export type LastValues = 'reset' | 'reuse' | 'reset-then-reuse' | 'if-none-given';
+
+/** What a render takes over from the last revision. */
+export interface Inherited {
+  config?: JsonMap;
+  defaults?: JsonMap;
+}
+
+export async function inheritedBy(context: RenderContext, rule: LastValues): Promise<Inherited> {
+  if (context.isInstall || rule === 'reset') return {};
+  const base = await context.base();
+  return { config: base?.config, defaults: rule === 'reuse' ? (base?.chart?.values ?? {}) : undefined };
+}
+
+/** The history that makes Helm's memory driver render the wanted revision. */
+export function stubHistory({ release, revision, isInstall }: RenderContext, inherited: Inherited): HelmRecord[] {
+  if (isInstall) return [];
+  const { name, namespace } = release;
+  const chart = { metadata: { name, version: '0.0.0' }, values: inherited.defaults };
+  return [{ name, namespace, version: revision - 1, info: { status: 'deployed' }, chart, config: inherited.config }];
+}
+
+/** The record is the last line. A dependency update reports before it. */
+export function printedRecord(stdout: string): HelmRecord | undefined {
+  try {
+    const record = parseJson<HelmRecord>(stdout.slice(stdout.trimEnd().lastIndexOf('\n') + 1));
+    return record.chart?.metadata && record.info ? record : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function bundleOfRecord(record: HelmRecord, crds: ManifestFile[], revision: number): Bundle {
+  const hooks = (record.hooks ?? []).map(({ path, manifest }) => `---\n# Source: ${path}\n${manifest}\n`);
+  const documents = [...(record.manifest ?? '').split(/(?<=\n)(?=---\n# Source: )/), ...hooks];
+  const files = documents
+    .filter((text) => text.trim() !== '')
+    .map((text) => {
+      // A post-renderer may drop the comment.
+      const [, path = 'post-renderer'] = /^(?:---\n)?# Source: (.+)/.exec(text) ?? [];
+      return { name: `${path} (rendered)`, text };
+    });
+  const { chart, config, info } = record;
+  return {
+    ...bundleOf([...crds, ...files]),
+    chart: chart && { metadata: chart.metadata, values: chart.values ?? {}, config, notes: info.notes, revision },
+  };
+}

@@ -1,0 +1,188 @@
+import { join } from 'node:path';
+import type { Bundle, ManifestFile, RenderContext } from '../../core/bundle.ts';
+import { type Clock, systemClock } from '../../core/clock.ts';
+import { DavitError } from '../../core/errors.ts';
+import { jsonForYaml } from '../../core/json.ts';
+import { backoffMs } from '../../core/kube/backoff.ts';
+import type { Unstructured } from '../../core/kube/object.ts';
+import { contentOfRecord } from '../../core/release/content.ts';
+import type { HelmRecord } from '../../core/release/record.ts';
+import type { ConnectOptions } from '../credentials/kubeconfig.ts';
+import { mayHaveCrds, writtenCrds } from './crds.ts';
+import type { DownloadOptions } from './download.ts';
+import { isPassingFailure, messagesOf } from './messages.ts';
+import {
+  type Call,
+  clusterCall,
+  flagArgs,
+  type Helm,
+  helmProgram,
+  type ProgramOptions,
+  type Reply,
+} from './program.ts';
+import { bundleOfRecord, type Inherited, inheritedBy, type LastValues, printedRecord, stubHistory } from './record.ts';
+import type { Scratch } from './scratch.ts';
+import { type Values, valuesFlag } from './values.ts';
+
+export interface RenderOptions extends Pick<DownloadOptions, 'verify' | 'keyring'>, ProgramOptions {
+  cluster?: ConnectOptions;
+  /** The default is `reset`. */
+  lastValues?: LastValues;
+  dependencyUpdate?: boolean;
+  /** A program for Helm 3, a plugin's name for Helm 4. */
+  postRenderer?: string;
+  postRendererArgs?: string[];
+  renderSubchartNotes?: boolean;
+  skipSchemaValidation?: boolean;
+  skipCrds?: boolean;
+  enableDns?: boolean;
+  clock?: Clock;
+}
+
+/** What stays the same from one render to the next. */
+interface Chart {
+  name: string;
+  /** A local chart's path, or a fetched one's archive. */
+  content: string | Buffer;
+  values: Values;
+  options: RenderOptions;
+  warn(messages: string[]): void;
+}
+
+const ATTEMPTS = 5;
+/** How Helm fails if it has not taken the stub. The variable that names it is not documented. */
+const STUB_IGNORED = /has no deployed releases|memory driver|unknown driver/i;
+
+export async function render(
+  chart: Chart,
+  context: RenderContext,
+  scratch: Scratch,
+  signal?: AbortSignal,
+): Promise<Bundle> {
+  const { content, values, options } = chart;
+  const { lastValues = 'reset' } = options;
+  const rule = lastValues === 'if-none-given' && !values.mayBeEmpty ? 'reset' : lastValues;
+  const inherited = await inheritedBy(context, rule);
+  const path = typeof content === 'string' ? content : await scratch.write('chart.tgz', content);
+  const stub = await scratch.write('stub.json', jsonForYaml(stubHistory(context, inherited)));
+  const cluster = clusterCall(options.cluster ?? {}, context.release.namespace);
+  const shared = flagArgs({
+    'dry-run': 'server',
+    'skip-schema-validation': options.skipSchemaValidation,
+    'enable-dns': options.enableDns,
+  });
+  const call = {
+    args: [context.release.name, path, ...shared, ...cluster.args, ...(await values.write(scratch))],
+    env: { ...cluster.env, HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: stub },
+  };
+  const rendering = new Rendering(chart, context, inherited, call, signal);
+  const record = rendering.record(rule);
+  const crds = (async (): Promise<ManifestFile[]> => {
+    // An update may bring subcharts with CRDs of their own.
+    if (options.dependencyUpdate) await record;
+    return !options.skipCrds && (await mayHaveCrds(path)) ? rendering.crds(scratch) : [];
+  })();
+  // Neither call may outlive the scratch folder.
+  await Promise.allSettled([record, crds]);
+  return bundleOfRecord(await record, await crds, context.revision);
+}
+
+/** The calls to Helm for one revision. */
+class Rendering {
+  private readonly chart: Chart;
+  private readonly context: RenderContext;
+  private readonly inherited: Inherited;
+  private readonly call: Call;
+  private readonly signal: AbortSignal | undefined;
+  private readonly helm: Helm;
+
+  constructor(chart: Chart, context: RenderContext, inherited: Inherited, call: Call, signal?: AbortSignal) {
+    this.chart = chart;
+    this.context = context;
+    this.inherited = inherited;
+    this.call = call;
+    this.signal = signal;
+    this.helm = helmProgram(chart.options, signal);
+  }
+
+  async record(rule: LastValues): Promise<HelmRecord> {
+    const { isInstall, revision } = this.context;
+    const { options, content, name } = this.chart;
+    const flags = flagArgs({
+      output: 'json',
+      'skip-crds': true,
+      [`${rule}-values`]: !isInstall && rule !== 'if-none-given',
+      'dependency-update': options.dependencyUpdate,
+      'post-renderer': options.postRenderer,
+      'post-renderer-args': options.postRendererArgs,
+      'render-subchart-notes': options.renderSubchartNotes,
+      verify: options.verify && typeof content === 'string',
+      keyring: options.keyring,
+    });
+    const args = [isInstall ? 'install' : 'upgrade', ...flags];
+    let reply = await this.run(args);
+    if (!reply.ok && STUB_IGNORED.test(reply.stderr)) {
+      // Whose an object is, and whether it is valid, is the engine's to judge.
+      const plain = flagArgs({ 'take-ownership': true, 'disable-openapi-validation': true, replace: isInstall });
+      reply = await this.run([...args, ...plain], { HELM_DRIVER: 'secret' });
+    }
+    const record = printedRecord(await this.outputOf(reply));
+    if (!record) throw new DavitError('render-failed', `cannot render ${name}: helm printed no release`);
+    if (isInstall || record.version === revision) return record;
+    throw new DavitError('render-failed', `helm rendered ${name} as revision ${record.version}, not ${revision}`);
+  }
+
+  /** Only `helm template` tells which subcharts' files count. It knows no history, so it is given the values. */
+  async crds(scratch: Scratch): Promise<ManifestFile[]> {
+    const folder = join(scratch.folder, 'rendered');
+    const { stdout: version } = await this.helm({ args: ['version', '--short'] });
+    const flags = flagArgs({
+      'include-crds': true,
+      'output-dir': folder,
+      'is-upgrade': !this.context.isInstall,
+      // Without it, Helm 3 makes up the cluster's capabilities.
+      validate: version.startsWith('v3.'),
+    });
+    for (const [name, values] of [
+      ['defaults', this.inherited.defaults] as const,
+      ['config', this.inherited.config] as const,
+    ]) {
+      if (values) flags.push(valuesFlag(await scratch.write(`last-${name}.json`, jsonForYaml(values))));
+    }
+    const reply = await this.run(['template', ...flags], {
+      HELM_MEMORY_DRIVER_DATA: await scratch.write('none.json', '[]'),
+    });
+    return writtenCrds(reply.ok ? reply.stdout : await this.outputOf(reply), folder);
+  }
+
+  private async run(args: string[], env?: NodeJS.ProcessEnv): Promise<Reply> {
+    const { clock = systemClock } = this.chart.options;
+    for (let attempt = 1; ; attempt++) {
+      const reply = await this.helm({ args: [...args, ...this.call.args], env: { ...this.call.env, ...env } });
+      if (reply.ok || attempt === ATTEMPTS || !isPassingFailure(reply.stderr)) return reply;
+      await clock.sleep(backoffMs(attempt + 1), this.signal);
+    }
+  }
+
+  private async outputOf({ ok, stdout, stderr }: Reply): Promise<string> {
+    if (ok && stderr === '') return stdout;
+    const { name, values, options, warn } = this.chart;
+    const supplied = [values.supplied(), this.inherited.config, options.cluster?.token];
+    const { warnings, error } = messagesOf(stderr, supplied, ok ? [] : await this.lastObjects());
+    warn(warnings);
+    if (ok) return stdout;
+    const message = `cannot render ${name}: ${values.named(error) || 'helm failed without a message'}`;
+    throw new DavitError('render-failed', message, { transient: isPassingFailure(stderr) });
+  }
+
+  /** The Secrets that a chart looks up are mostly its own. Failing to read them must not hide Helm's error. */
+  private async lastObjects(): Promise<Unstructured[]> {
+    try {
+      const base = await this.context.base();
+      const { objects = [], hooks = [] } = base ? contentOfRecord(base) : {};
+      return [...objects, ...hooks].map(({ object }) => object);
+    } catch {
+      return [];
+    }
+  }
+}

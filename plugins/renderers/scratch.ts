@@ -1,0 +1,30 @@
+import { rmSync } from 'node:fs';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+
+/** A folder that only this user can enter. */
+export interface Scratch {
+  folder: string;
+  /** Returns the file's full path. */
+  write(name: string, content: string | Uint8Array): Promise<string>;
+}
+
+/** The folder goes when the work ends, or when the process exits before that. */
+export async function withScratch<T>(work: (scratch: Scratch) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(resolve(tmpdir(), 'davit-helm-'));
+  const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  const write = async (name: string, content: string | Uint8Array): Promise<string> => {
+    const path = join(folder, name);
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, content, { mode: 0o600 });
+    return path;
+  };
+  process.on('exit', remove);
+  try {
+    return await work({ folder, write });
+  } finally {
+    process.off('exit', remove);
+    remove();
+  }
+}

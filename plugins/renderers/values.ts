@@ -1,0 +1,102 @@
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { getSystemErrorMap } from 'node:util';
+import { FAILSAFE_SCHEMA, loadAll } from 'js-yaml';
+import { DavitError } from '../../core/errors.ts';
+import { type JsonMap, jsonForYaml } from '../../core/json.ts';
+import { assignmentsOf, escapeValue, type SetOptions } from './assignments.ts';
+import { isAddress, withoutCredentials } from './download.ts';
+import type { Scratch } from './scratch.ts';
+
+export interface ValueOptions extends SetOptions {
+  /** Later ones win. Each is the values themselves, or a file, a URL or `-` for standard input. */
+  values?: (string | JsonMap)[];
+}
+
+/** The user's values, read once and handed to Helm as often as needed. */
+export interface Values {
+  /** False when they are sure to set something. */
+  mayBeEmpty: boolean;
+  /** What no message may show. */
+  supplied(): unknown[];
+  /** Writes them out, and returns the flags that name them. */
+  write(scratch: Scratch): Promise<string[]>;
+  /** Puts the user's names for the files in place of those of their copies. */
+  named(message: string): string;
+}
+
+interface Input {
+  name: string;
+  content: Buffer;
+}
+
+const COPY = /\S*davit-helm-\w+[/\\]values-(\d+)\.yaml/g;
+
+export async function readValues(options: ValueOptions, download: (url: string) => Promise<Buffer>): Promise<Values> {
+  const { args, carried, supplied } = assignmentsOf(options);
+  const read = async (from: string): Promise<Input> => {
+    if (from.trim() === '-') return { name: 'standard input', content: await buffer(process.stdin) };
+    if (isAddress(from)) return { name: withoutCredentials(from), content: await download(from) };
+    return { name: from, content: await readLocal(from) };
+  };
+  const files: Input[] = [];
+  for (const from of options.values ?? []) {
+    files.push(
+      typeof from === 'string' ? await read(from) : { name: 'values', content: Buffer.from(jsonForYaml(from)) },
+    );
+  }
+  const strings: { key: string; isList: boolean; contents: Buffer[] }[] = [];
+  for (const item of carried) {
+    const contents: Buffer[] = 'text' in item ? [Buffer.from(item.text)] : [];
+    for (const from of 'from' in item ? [item.from].flat() : []) contents.push((await read(from)).content);
+    strings.push({ key: item.key, isList: 'from' in item && Array.isArray(item.from), contents });
+  }
+
+  return {
+    mayBeEmpty:
+      strings.length === 0 &&
+      !args.some((arg) => /=.*[=:]/s.test(arg)) &&
+      !files.some(({ content }) => /^[^#\n]*:/m.test(String(content))),
+    supplied: () => [
+      supplied,
+      strings.map(({ contents }) => contents.map(String)),
+      files.map(({ content }) => scalarsOf(String(content))),
+    ],
+    named: (message) => message.replace(COPY, (path, index) => files[index]?.name ?? path),
+    async write(scratch: Scratch): Promise<string[]> {
+      const flags = [...args];
+      for (const [index, { content }] of files.entries()) {
+        flags.push(valuesFlag(await scratch.write(`values-${index}.yaml`, content)));
+      }
+      for (const [index, { key, isList, contents }] of strings.entries()) {
+        const paths = await Promise.all(contents.map((text, item) => scratch.write(`string-${index}-${item}`, text)));
+        const value = paths.map(escapeValue).join(',');
+        flags.push(`--set-file=${key}=${isList ? `{${value}}` : value}`);
+      }
+      return flags;
+    },
+  };
+}
+
+/** Helm reads this flag as a line of CSV. */
+export function valuesFlag(path: string): string {
+  return `--values="${path.replaceAll('"', '""')}"`;
+}
+
+async function readLocal(path: string): Promise<Buffer> {
+  try {
+    return await readFile(path);
+  } catch (error) {
+    const [, reason] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
+    throw reason ? new DavitError('unreadable-values', `cannot read the values in ${path}: ${reason}`) : error;
+  }
+}
+
+/** Each as it is spelt. Of a file that does not parse, all that follows a key on each line. */
+function scalarsOf(yaml: string): unknown {
+  try {
+    return loadAll(yaml, { schema: FAILSAFE_SCHEMA, json: true });
+  } catch {
+    return yaml.split('\n').map((line) => line.replace(/^[\s-]*([^:]*:\s+)?["']?|["']?\s*$/g, ''));
+  }
+}
