@@ -2,7 +2,10 @@ import { Container } from '../core/container.ts';
 import type { Clusters } from '../core/plugins.ts';
 import { clusterStore } from './stores/cluster.ts';
 import { MemoryStore } from './stores/memory.ts';
+import { csaUpgrade } from './strategies/csa-upgrade.ts';
+import { forceReplace } from './strategies/force-replace.ts';
 import { serverSide } from './strategies/server-side.ts';
+import { threeWayMerge } from './strategies/three-way-merge.ts';
 import { hookOnly } from './waiters/hook-only.ts';
 import { watcher } from './waiters/watcher.ts';
 
@@ -11,12 +14,15 @@ export function defaultContainer(clusters: Clusters): Container {
   return new Container()
     .provide('clusters', clusters)
     .provide('choices', {
-      strategy: { ssa: serverSide.name, csa: serverSide.name },
+      strategy: { ssa: csaUpgrade.name, csa: threeWayMerge.name },
       waiter: { deploy: watcher.name, helm: hookOnly.name },
       store: clusterStore.name,
       scheduler: 'in-process',
     })
     .register('strategy', serverSide)
+    .register('strategy', csaUpgrade)
+    .register('strategy', threeWayMerge)
+    .register('strategy', forceReplace)
     .register('waiter', watcher)
     .register('waiter', hookOnly)
     .register('store', clusterStore)

@@ -2,7 +2,7 @@ import { isMap, type JsonMap, valueAt } from '../json.ts';
 import type { FieldSet, Unstructured } from '../kube/object.ts';
 import { FIELD_MANAGER } from '../manifest/ownership.ts';
 import type { ApplyMethod } from '../release/record.ts';
-import { entriesOf, locate, stepsOf, union, weManage } from './managed-fields.ts';
+import { entriesOf, holdersOf, KUBECTL_APPLY, locate, stepsOf, union } from './managed-fields.ts';
 
 type Path = (string | number)[];
 
@@ -26,7 +26,11 @@ export function fitToLive(
 
   // Dropping `replicas` would scale to 1 before the autoscaler acts. It takes the field over when it first scales.
   const replicas = ['spec', 'replicas'];
-  if (autoscaled && valueAt(desired, ...replicas) == null && (applyMethod === 'csa' || weManage(live, replicas))) {
+  // Until then it is ours, or a client-side manager's whose fields may be about to become ours.
+  const mayBeOurs = holdersOf(live, replicas).some(
+    ({ manager, operation, subresource }) => manager === FIELD_MANAGER || (operation === 'Update' && !subresource),
+  );
+  if (autoscaled && valueAt(desired, ...replicas) == null && (applyMethod === 'csa' || mayBeOurs)) {
     fitted = withValue(fitted, replicas, valueAt(live, ...replicas));
   }
 
@@ -34,11 +38,28 @@ export function fitToLive(
   for (const path of POD_SPECS) {
     const spec = valueAt(desired, ...path);
     const dropped = isMap(spec) && !spec.serviceAccountName && !spec.serviceAccount;
-    if (dropped && valueAt(live, ...path, 'serviceAccount') && weManage(live, [...path, 'serviceAccountName'])) {
+    const wasOurs = holdersOf(live, [...path, 'serviceAccountName']).some(
+      ({ manager }) => manager === FIELD_MANAGER || (applyMethod === 'csa' && manager === KUBECTL_APPLY),
+    );
+    if (dropped && wasOurs && valueAt(live, ...path, 'serviceAccount')) {
       fitted = withValue(fitted, [...path, 'serviceAccount'], null);
     }
   }
-  return fitted;
+
+  // An apply cannot clear a map with a null, so server-side this is left to the strategy.
+  const rollingUpdate = applyMethod === 'csa' && leftRollingUpdate(desired, live);
+  return rollingUpdate ? withValue(fitted, rollingUpdate, null) : fitted;
+}
+
+/** The path of a `rollingUpdate` that the server filled in, and refuses beside the type of strategy now wanted. */
+export function leftRollingUpdate(desired: Unstructured, live: Unstructured): string[] | undefined {
+  if (!desired.apiVersion.startsWith('apps/')) return undefined;
+  const field = ['strategy', 'updateStrategy'].find((name) => {
+    const wanted = valueAt(desired, 'spec', name);
+    const isLeaving = isMap(wanted) && ['Recreate', 'OnDelete'].includes(`${wanted.type}`) && !wanted.rollingUpdate;
+    return isLeaving && isMap(valueAt(live, 'spec', name, 'rollingUpdate'));
+  });
+  return field ? ['spec', field, 'rollingUpdate'] : undefined;
 }
 
 /** Fields that the manifest leaves empty and a controller has filled in, such as a webhook's `caBundle`. */

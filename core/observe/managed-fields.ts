@@ -2,6 +2,8 @@ import { isMap, type JsonMap, sameJson, valueAt } from '../json.ts';
 import type { FieldSet, KubeObject, ManagedFieldsEntry } from '../kube/object.ts';
 import { FIELD_MANAGER } from '../manifest/ownership.ts';
 
+export const KUBECTL_APPLY = 'kubectl-client-side-apply';
+
 export function entriesOf(object: KubeObject): ManagedFieldsEntry[] {
   return object.metadata.managedFields ?? [];
 }
@@ -11,10 +13,10 @@ export function isOurApply({ manager, operation, subresource }: ManagedFieldsEnt
   return manager === FIELD_MANAGER && operation === 'Apply' && !subresource;
 }
 
-/** Whether we set the field, server-side or client-side. The path may only go through maps. */
-export function weManage(object: KubeObject, path: readonly string[]): boolean {
+/** The entries that hold a field. The path may only go through maps. */
+export function holdersOf(object: KubeObject, path: readonly string[]): ManagedFieldsEntry[] {
   const steps = path.map((key) => `f:${key}`);
-  return entriesOf(object).some((entry) => entry.manager === FIELD_MANAGER && valueAt(entry.fieldsV1, ...steps));
+  return entriesOf(object).filter((entry) => valueAt(entry.fieldsV1, ...steps));
 }
 
 export function fieldSetOf(path: readonly string[]): FieldSet {
@@ -63,8 +65,25 @@ export function extract(value: unknown, set: FieldSet): unknown {
   return children.sort(([a], [b]) => Number(a) - Number(b)).map(([, item]) => item);
 }
 
-/** A manifest may leave out a key that the server defaults, such as a port's protocol. */
+/** `value` without what an apply of `wanted` removes: the fields that are `ours` alone and that it no longer sets. */
+export function withoutDropped(value: unknown, wanted: unknown, ours: FieldSet, theirs: FieldSet = {}): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  const children = new Map<string, unknown>(Object.entries(value));
+  for (const step of stepsOf(ours)) {
+    const [place, wantedPlace, shared] = [locate(value, step), locate(wanted, step), theirs[step]];
+    if (place === undefined) continue;
+    // A field stays for anything that another holds inside it, an item only if another holds the item itself.
+    const isHeld = shared && (step.startsWith('f:') || '.' in shared || stepsOf(shared).length === 0);
+    const inner = wantedPlace === undefined ? undefined : valueAt(wanted, wantedPlace);
+    if (inner === undefined && !isHeld) children.delete(`${place}`);
+    else children.set(`${place}`, withoutDropped(valueAt(value, place), inner, ours[step] ?? {}, shared));
+  }
+  return Array.isArray(value) ? [...children.values()] : Object.fromEntries(children);
+}
+
+/** A manifest may leave out a key that the server defaults. A port with no protocol is not its UDP twin, though. */
 function hasKeys(item: unknown, keys: JsonMap): boolean {
+  if (keys.protocol && (valueAt(item, 'protocol') ?? 'TCP') !== keys.protocol) return false;
   const stated = Object.keys(keys).filter((key) => valueAt(item, key) !== undefined);
   return stated.length > 0 && stated.every((key) => sameJson(valueAt(item, key), keys[key]));
 }

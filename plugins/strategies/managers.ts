@@ -1,17 +1,42 @@
-import type { Operation } from 'fast-json-patch';
-import type { ManagedFieldsEntry, Unstructured } from '../../core/kube/object.ts';
+import jsonPatch from 'fast-json-patch';
+import type { FieldSet, ManagedFieldsEntry, Unstructured } from '../../core/kube/object.ts';
 import type { Resource } from '../../core/kube/resource.ts';
 import { FIELD_MANAGER } from '../../core/manifest/ownership.ts';
+import { isOurApply, stepsOf, union } from '../../core/observe/managed-fields.ts';
 
-/** Changes who holds which fields. Replacing the resourceVersion, unlike testing it, makes a lost race a 409. */
+/** Changes who holds which fields. Setting the resourceVersion, unlike testing it, makes a lost race a 409. */
 export function rewriteManagers(
   resource: Resource<Unstructured>,
-  { metadata }: Unstructured,
-  entries: ManagedFieldsEntry[],
+  { metadata: { name = '', uid, resourceVersion } }: Unstructured,
+  managedFields: ManagedFieldsEntry[],
 ): Promise<Unstructured> {
-  const body: Operation[] = [
-    { op: 'add', path: '/metadata/managedFields', value: entries },
-    { op: 'replace', path: '/metadata/resourceVersion', value: metadata.resourceVersion },
-  ];
-  return resource.patch(metadata.name ?? '', { type: 'json', body }, { fieldManager: FIELD_MANAGER });
+  // Whole values: an edit within the list could fail on a changed object before its version is compared.
+  const body = jsonPatch.compare({ metadata: {} }, { metadata: { managedFields, uid, resourceVersion } });
+  return resource.patch(name, { type: 'json', body }, { fieldManager: FIELD_MANAGER });
+}
+
+/** Whether the entry is one of these managers' client-side writes. Finalizers alone are a controller's business. */
+export function isLegacy(entry: ManagedFieldsEntry, managers: string[]): boolean {
+  const { manager = '', operation, subresource, fieldsV1 = {} } = entry;
+  const onlyFinalizers = hasOnly(fieldsV1, 'f:metadata') && hasOnly(fieldsV1['f:metadata'], 'f:finalizers');
+  return managers.includes(manager) && operation === 'Update' && !subresource && !onlyFinalizers;
+}
+
+function hasOnly(set: FieldSet | undefined, step: string): boolean {
+  const steps = stepsOf(set ?? {});
+  return steps.length === 1 && steps[0] === step;
+}
+
+/** As client-go's csaupgrade: an entry for another API version is dropped, since its paths may mean something else. */
+export function migrated(entries: ManagedFieldsEntry[], managers: string[]): ManagedFieldsEntry[] {
+  const legacy = entries.filter((entry) => isLegacy(entry, managers));
+  const heir = entries.find(isOurApply) ?? legacy[0];
+  if (!heir || legacy.length === 0) return entries;
+  const fieldsV1 = legacy
+    .filter(({ apiVersion }) => apiVersion === heir.apiVersion)
+    .reduce((set, entry) => union(set, entry.fieldsV1), heir.fieldsV1);
+  return entries.flatMap((entry) => {
+    if (entry === heir) return [{ ...heir, manager: FIELD_MANAGER, operation: 'Apply', fieldsV1 }];
+    return legacy.includes(entry) ? [] : [entry];
+  });
 }

@@ -1,0 +1,27 @@
+import type { Unstructured } from '../../core/kube/object.ts';
+import { FIELD_MANAGER } from '../../core/manifest/ownership.ts';
+import { entriesOf, KUBECTL_APPLY } from '../../core/observe/managed-fields.ts';
+import type { Strategy, StrategyContext, Subject } from '../../core/plugins.ts';
+import { allowing } from './combinations.ts';
+import { isLegacy, migrated } from './managers.ts';
+import { applyServerSide, serverSide } from './server-side.ts';
+
+export const csaUpgrade: Strategy = {
+  name: 'csa-upgrade',
+  applyMethod: serverSide.applyMethod,
+  check: allowing(['--force-conflicts', '--legacy-field-manager'], 'server-side apply'),
+
+  observe(object: Unstructured, subject: Subject, context: StrategyContext): unknown {
+    const managers = legacyManagers(subject, context);
+    const isPending = entriesOf(object).some((entry) => isLegacy(entry, managers));
+    return isPending ? undefined : serverSide.observe(object, subject, context);
+  },
+
+  apply(subject: Subject, context: StrategyContext): Promise<Unstructured> {
+    return applyServerSide(subject, context, (entries) => migrated(entries, legacyManagers(subject, context)));
+  },
+};
+
+function legacyManagers({ adopting }: Subject, { options }: StrategyContext): string[] {
+  return [FIELD_MANAGER, ...(adopting ? [KUBECTL_APPLY] : []), ...options.legacyManagers];
+}

@@ -1,0 +1,80 @@
+import { DavitError } from '../../core/errors.ts';
+import { isMap, type JsonMap, parseJson, sameJson, valueAt } from '../../core/json.ts';
+import { dryRun } from '../../core/kube/dry-run.ts';
+import type { Unstructured } from '../../core/kube/object.ts';
+import { normalize } from '../../core/manifest/normal-form.ts';
+import { FIELD_MANAGER } from '../../core/manifest/ownership.ts';
+import { LAST_APPLIED } from '../../core/manifest/server-fields.ts';
+import type { Strategy, StrategyContext, Subject } from '../../core/plugins.ts';
+import type { ApplyOptions } from '../../core/run/options.ts';
+import { isRefusal } from '../../core/run/refusal.ts';
+import { allowing } from './combinations.ts';
+import { mergeThreeWay, mergeTwoWay } from './merge.ts';
+import { isCustom, shapeOf } from './openapi.ts';
+import { patchBetween, sendPatch } from './patch.ts';
+import { hasValuesOf, projection } from './projection.ts';
+
+const IDENTITY = [['apiVersion'], ['kind'], ['metadata', 'name']];
+
+export const threeWayMerge: Strategy = {
+  name: 'three-way-merge',
+  applyMethod: 'csa',
+  check: allowing(['--three-way-merge-unstructured'], 'a client-side merge (--server-side=false)'),
+
+  observe(object: Unstructured, { desired }: Subject, { options }: StrategyContext): unknown {
+    return leavesDrift(desired, options) && !hasValuesOf(object, desired) ? undefined : projection(object, desired);
+  },
+
+  async apply(subject: Subject, context: StrategyContext): Promise<Unstructured> {
+    const { resource, desired, live, adopting } = subject;
+    const { options } = context;
+    if (!live)
+      return resource.create(desired, { fieldManager: FIELD_MANAGER, fieldValidation: options.fieldValidation });
+    const previous = (await subject.previous()) ?? (adopting ? lastApplied(live) : undefined);
+    const shape = await shapeOf(resource.type, context);
+    let target = mergeThreeWay(previous, desired, live, shape) as JsonMap;
+    // With no revision to differ from, a two-way merge would write nothing, not even the marks of the release.
+    if (previous && !adopting && leavesDrift(desired, options)) {
+      const whole = target;
+      target = mergeTwoWay(previous, desired, live) as JsonMap;
+      if (!sameJson(whole, target) && !hasValuesOf(target as Unstructured, desired)) {
+        await checkFields(subject, live, whole, options);
+      }
+    }
+    const changed = IDENTITY.find((path) => valueAt(target, ...path) !== valueAt(live, ...path));
+    if (changed) throw new DavitError('invalid-patch', `a patch may not change its ${changed.join('.')}`);
+    const patch = patchBetween(live, target, shape);
+    return patch ? sendPatch(resource, live, patch, options) : live;
+  },
+};
+
+function leavesDrift(desired: Unstructured, { threeWayUnstructured, force }: ApplyOptions): boolean {
+  return isCustom(desired) && !threeWayUnstructured && force !== 'always';
+}
+
+/** A two-way patch leaves out an unknown field that the last revision had too, so a dry run shows it to the server. */
+async function checkFields(
+  { resource }: Subject,
+  live: Unstructured,
+  whole: JsonMap,
+  options: ApplyOptions,
+): Promise<void> {
+  const patch = patchBetween(live, whole);
+  if (!patch || options.fieldValidation === 'Ignore') return;
+  const rehearsal = resource.client.wrap(dryRun).resource(resource.type, live.metadata.namespace);
+  await sendPatch(rehearsal, live, patch, options).catch((error: Error) => {
+    if (!isRefusal(error) || error.message.includes('unknown field')) throw error;
+  });
+}
+
+/** What kubectl last applied. Anyone may have written the annotation, and one that is unreadable removes nothing. */
+function lastApplied({ metadata }: Unstructured): Unstructured | undefined {
+  try {
+    const object = parseJson<Unstructured>(metadata.annotations?.[LAST_APPLIED] ?? 'null');
+    if (!isMap(valueAt(object, 'metadata'))) return undefined;
+    normalize(object, () => {});
+    return object;
+  } catch {
+    return undefined;
+  }
+}
