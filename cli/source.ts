@@ -10,7 +10,7 @@ import { decodeText } from '../functions/scalars.ts';
 import type { ConnectOptions } from '../plugins/credentials/kubeconfig.ts';
 import type { LastValues } from '../plugins/renderers/record.ts';
 import { type ChartFlags, chartFlags } from './chart-flags.ts';
-import { printNote } from './terminal.ts';
+import { printWarning } from './terminal.ts';
 
 interface SourceSettings {
   cluster: ConnectOptions;
@@ -45,7 +45,7 @@ export async function openSource(
     cluster: settings.cluster,
     skipCrds: settings.skipCrds,
     lastValues: lastValuesOf(flags, settings.reusesValues),
-    onWarning: (message: string): void => printNote(`Warning: helm: ${message}`),
+    onWarning: (message: string): void => printWarning(`helm: ${message}`),
   };
   const render = await stoppable((signal) => openChart(source, options, signal));
   return (context) => stoppable((signal) => render(context, signal));

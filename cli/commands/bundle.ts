@@ -7,24 +7,23 @@ import { stringifyJson } from '../../core/json.ts';
 import { contentOfBundle } from '../../core/release/content.ts';
 import type { ChartFlags } from '../chart-flags.ts';
 import { withCluster } from '../cluster.ts';
-import type { GlobalFlags } from '../flags.ts';
+import { type GlobalFlags, globalsOf } from '../global-flags.ts';
 import { openSource } from '../source.ts';
 import { printResult } from '../terminal.ts';
 
-type BundleFlags = GlobalFlags & ChartFlags & { out?: string; skipCrds?: boolean; allowEmpty?: boolean };
+type BundleFlags = GlobalFlags & ChartFlags & { out?: string };
 
 export async function bundle(flags: BundleFlags, name: string, source: string): Promise<void> {
-  const cluster = { kubeconfig: flags.kubeconfig, context: flags.kubeContext || process.env.HELM_KUBECONTEXT };
-  const opened = await openSource(source, flags, { cluster, reusesValues: false, skipCrds: flags.skipCrds });
+  const opened = await openSource(source, flags, { cluster: globalsOf(flags).connect, reusesValues: false });
   if (typeof opened !== 'function') return deliver(opened, flags);
   await withCluster(flags, async ({ engine, release }) =>
     deliver(await engine.render(release(name), { verb: 'deploy' }, opened), flags),
   );
 }
 
-async function deliver(result: Bundle, { out, allowEmpty }: BundleFlags): Promise<void> {
-  // What a deploy would refuse is refused now.
-  contentOfBundle(result, Boolean(allowEmpty));
+async function deliver(result: Bundle, { out }: BundleFlags): Promise<void> {
+  // A bad manifest is refused now. Whether an empty one is intended is for the deploy to say.
+  contentOfBundle(result, true);
   const text = stringifyJson(result, 2);
   if (out) await replaceFile(out, `${text}\n`);
   else printResult(text);

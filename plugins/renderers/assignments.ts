@@ -158,8 +158,7 @@ function firstJson(text: string): string {
 
 function jsonOf(text: string): unknown {
   try {
-    // Within brackets, a lone integer too is read exactly.
-    return parseJson<unknown[]>(`[${text}]`)[0];
+    return parseJson(text);
   } catch {
     throw malformed('--set-json', 'KEY=JSON or a JSON object');
   }
