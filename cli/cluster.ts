@@ -1,14 +1,18 @@
 import { Engine } from '../core/engine.ts';
 import type { Connection } from '../core/kube/transport.ts';
 import { checkAddress, type ReleaseAddress } from '../core/release/address.ts';
-import { connect } from '../plugins/credentials/kubeconfig.ts';
+import { type ConnectOptions, connect } from '../plugins/credentials/kubeconfig.ts';
 import { defaultContainer } from '../plugins/defaults.ts';
-import type { GlobalFlags } from './flags.ts';
+import { type GlobalFlags, globalsOf } from './global-flags.ts';
+import { printWarning } from './terminal.ts';
+import { throttling } from './throttle.ts';
 
 export const CLUSTER = 'default';
 
 /** The cluster and namespace that a command's flags choose. */
 export interface Cluster {
+  /** What the connection was made from, for a `helm` that must reach the same cluster. */
+  options: ConnectOptions;
   connection: Connection;
   engine: Engine;
   namespace: string;
@@ -17,9 +21,11 @@ export interface Cluster {
 }
 
 export async function withCluster(flags: GlobalFlags, work: (cluster: Cluster) => Promise<void>): Promise<void> {
-  const context = flags.kubeContext || process.env.HELM_KUBECONTEXT || undefined;
-  const connection = await connect({ kubeconfig: flags.kubeconfig, context });
-  const namespace = flags.namespace || process.env.HELM_NAMESPACE || connection.namespace;
+  const { connect: options, rate, warnings, ...globals } = globalsOf(flags);
+  warnings.forEach(printWarning);
+  const direct = await connect(options);
+  const connection = rate ? { ...direct, transport: throttling(rate)(direct.transport) } : direct;
+  const namespace = globals.namespace ?? connection.namespace;
   const engine = new Engine(defaultContainer({ connect: async () => connection }));
   const release = (name: string): ReleaseAddress => {
     const address = { cluster: CLUSTER, namespace, name };
@@ -27,7 +33,7 @@ export async function withCluster(flags: GlobalFlags, work: (cluster: Cluster) =
     return address;
   };
   try {
-    await work({ connection, engine, namespace, release });
+    await work({ options, connection, engine, namespace, release });
   } finally {
     connection.close();
   }

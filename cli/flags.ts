@@ -1,17 +1,23 @@
 import { Command, Option, type ParseOptionsResult } from 'commander';
-import { parseBoolean, parseInteger } from '../functions/scalars.ts';
+import { DavitError } from '../core/errors.ts';
+import { parseBoolean, parseChoice, parseInteger } from '../functions/scalars.ts';
 import { SETTINGS, type Setting, type SettingName } from '../functions/settings.ts';
 
 export type Format = 'table' | 'json' | 'yaml';
 
-export interface GlobalFlags {
-  namespace?: string;
-  kubeconfig?: string;
-  kubeContext?: string;
-}
-
 export interface OutputFlags {
   output: Format;
+}
+
+export interface CommandSpec {
+  /** The name and the arguments. */
+  usage: string;
+  aliases?: string[];
+  summary: string;
+  example: string;
+  flags: Option[];
+  /** Loads the action only when it is chosen, so that help and mistakes are answered at once. */
+  load(): Promise<(flags: never, ...operands: never[]) => Promise<void>>;
 }
 
 export interface BudgetFlags {
@@ -59,28 +65,42 @@ export function booleanFlag(flags: string, help: string): Option {
   return option.argParser((text) => parseBoolean(text, `--${option.name()}`));
 }
 
-export function integerFlag(flag: string, help: string, least: number, most?: number): Option {
-  return new Option(`${flag} <N>`, help).argParser((text) => parseInteger(text, flag, least, most));
+export function integerFlag(flags: string, help: string, least: number, most?: number): Option {
+  const option = new Option(`${flags} <N>`, help);
+  return option.argParser((text) => parseInteger(text, `--${option.name()}`, least, most));
 }
 
 export function flagOf(setting: string): string {
   return `--${setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
-export function settingFlag(name: SettingName): Option {
-  const { type, help, value }: Setting = SETTINGS[name];
-  if (type === 'boolean') return optionalFlag(flagOf(name), help);
-  if (type === 'optional') return optionalFlag(flagOf(name), help, `[=${value}]`);
-  return new Option(`${flagOf(name)} <${value}>`, help);
+/** Its value is a list with commas between, which a repeated flag adds to. */
+export function listFlag(flags: string, help: string): Option {
+  return new Option(flags, help).argParser((text, earlier?: string) => (earlier ? `${earlier},${text}` : text));
 }
 
-export function globalFlags(): Option[] {
-  return [
-    new Option('-n, --namespace <NAME>', "the release's namespace (default: HELM_NAMESPACE, else the context's)"),
-    new Option('--kubeconfig <FILE>', 'the kubeconfig (default: KUBECONFIG, else ~/.kube/config)'),
-    new Option('--kube-context <NAME>', 'the context (default: HELM_KUBECONTEXT, else the current one)'),
-    booleanFlag('--debug', 'print a stack trace with an error'),
-  ].map((option) => option.helpGroup('Global options:'));
+/** One of Helm's flags that Davit does not have. It is left out of help. */
+export function refusedFlag(flags: string, reason: string): Option {
+  const option = flags.includes('<') ? new Option(flags) : optionalFlag(flags, '');
+  return option.hideHelp().argParser(() => {
+    throw new DavitError('unsupported-flag', `${option.long} is not supported: ${reason}`);
+  });
+}
+
+export function settingFlag(name: SettingName): Option {
+  const { type, help, value, short, isList }: Setting = SETTINGS[name];
+  const flags = [short, flagOf(name)].filter(Boolean).join(', ');
+  if (type === 'boolean') return optionalFlag(flags, help);
+  if (type === 'optional') return optionalFlag(flags, help, `[=${value}]`);
+  return isList ? listFlag(`${flags} <${value}>`, help) : new Option(`${flags} <${value}>`, help);
+}
+
+export function dryRunFlag(): Option {
+  const help = 'write nothing; MODE is client (the default), server to have the API server check each write, or none';
+  return optionalFlag('--dry-run', help, '[=MODE]').argParser((text) => {
+    if (!/^[01tf]/i.test(text)) return parseChoice(text, '--dry-run', ['client', 'server', 'none']);
+    return parseBoolean(text, '--dry-run') ? 'client' : 'none';
+  });
 }
 
 export function outputFlag(): Option {

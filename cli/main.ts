@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { program } from './program.ts';
+import { everyCommand, program } from './program.ts';
 import { flush, printFailure, tolerateClosedPipes } from './terminal.ts';
 
 tolerateClosedPipes();
@@ -10,7 +10,10 @@ try {
 } catch (error) {
   // Commander has printed its own errors already.
   if (!(error instanceof CommanderError)) {
-    printFailure(error, { withStack: [davit, ...davit.commands].some((command) => command.opts().debug) });
+    const debug = everyCommand(davit)
+      .findLast((command) => 'debug' in command.opts())
+      ?.opts().debug;
+    printFailure(error, { withStack: debug ?? /^(1|t|true)$/i.test(process.env.HELM_DEBUG ?? '') });
   }
   process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
 }

@@ -1,106 +1,44 @@
 import { type Command, Option } from 'commander';
-import { SETTINGS_OF } from '../functions/settings.ts';
 import manifest from '../package.json' with { type: 'json' };
-import {
-  booleanFlag,
-  budgetFlags,
-  globalFlags,
-  HelmStyleCommand,
-  integerFlag,
-  outputFlag,
-  settingFlag,
-} from './flags.ts';
+import { budgetFlags, type CommandSpec, HelmStyleCommand, integerFlag } from './flags.ts';
+import { globalFlags } from './global-flags.ts';
+import { getCommands, readCommands } from './specs/reads.ts';
+import { runCommands } from './specs/runs.ts';
 import { harmless } from './terminal.ts';
 
-interface CommandSpec {
-  /** The name and the arguments. */
-  usage: string;
-  aliases?: string[];
-  summary: string;
-  example: string;
-  flags: Option[];
-  /** Loads the action only when it is chosen, so that help and mistakes are answered at once. */
-  load(): Promise<(flags: never, ...operands: never[]) => Promise<void>>;
-}
+/** Helm's commands that touch no release, each with its aliases. A plugin's might, so no other word is passed on. */
+const HELMS_OWN = [
+  'completion',
+  'create',
+  'dependency dep dependencies',
+  'env',
+  'lint',
+  'package',
+  'plugin',
+  'pull fetch',
+  'push',
+  'registry',
+  'repo',
+  'search',
+  'show inspect',
+  'template',
+  'verify',
+  'version',
+].map((names) => names.split(' '));
 
-function runFlags(verb: keyof typeof SETTINGS_OF): Option[] {
-  return [...SETTINGS_OF[verb].map(settingFlag), ...budgetFlags(), outputFlag()];
-}
-
-function commands(): CommandSpec[] {
-  return [
-    {
-      usage: 'deploy <NAME> <SOURCE>',
-      summary: 'install or upgrade a release from a manifest file, a folder, a bundle, or - for standard input',
-      example: 'davit deploy shop manifests/ -n shop --timeout 10m',
-      flags: runFlags('deploy'),
-      load: async () => (await import('./commands/runs.ts')).deploy,
-    },
-    {
-      usage: 'rollback <NAME> [REVISION]',
-      summary: 'go back to a revision, by default the one before the last',
-      example: 'davit rollback shop 3 -n shop --wait',
-      flags: runFlags('rollback'),
-      load: async () => (await import('./commands/runs.ts')).rollback,
-    },
-    {
-      usage: 'uninstall <NAME...>',
-      aliases: ['del', 'delete', 'un'],
-      summary: 'delete releases and their objects',
-      example: 'davit uninstall shop -n shop --wait',
-      flags: [booleanFlag('--keep-history', 'keep the records, so that rollback works'), ...runFlags('uninstall')],
-      load: async () => (await import('./commands/runs.ts')).uninstall,
-    },
-    {
-      usage: 'resume <NAME>',
-      summary: 'finish a run whose process has gone, with the options that it was started with',
-      example: 'davit resume shop -n shop',
-      flags: [...budgetFlags(), outputFlag()],
-      load: async () => (await import('./commands/runs.ts')).resume,
-    },
-    {
-      usage: 'list',
-      aliases: ['ls'],
-      summary: 'list releases',
-      example: 'davit list -A --failed --pending',
-      flags: [
-        booleanFlag('-A, --all-namespaces', 'look in every namespace'),
-        ...['deployed', 'failed', 'pending', 'superseded', 'uninstalled', 'uninstalling'].map((state) =>
-          booleanFlag(`--${state}`, `show releases that are ${state}`),
-        ),
-        booleanFlag('-q, --short', 'print names alone'),
-        outputFlag(),
-      ],
-      load: async () => (await import('./commands/releases.ts')).list,
-    },
-    {
-      usage: 'status <NAME>',
-      summary: 'show a release, with its Secrets and values masked',
-      example: 'davit status shop -n shop -o json',
-      flags: [integerFlag('--revision', 'the revision to show (default: the last)', 0), outputFlag()],
-      load: async () => (await import('./commands/releases.ts')).status,
-    },
-    {
-      usage: 'history <NAME>',
-      aliases: ['hist'],
-      summary: "list a release's revisions",
-      example: 'davit history shop -n shop --max 5',
-      flags: [integerFlag('--max', 'how many of the last revisions to show', 1).default(256), outputFlag()],
-      load: async () => (await import('./commands/releases.ts')).history,
-    },
-    {
-      usage: 'serve',
-      summary: 'serve the HTTP API, behind the bearer token in DAVIT_TOKEN',
-      example: "davit serve --port 8080 --namespaces 'shop,tenant-*'",
-      flags: [
-        integerFlag('--port', 'the port, or 0 for any free one', 0, 65535).default(8080),
-        new Option('--host <ADDRESS>', 'the address to listen on').default('127.0.0.1'),
-        new Option('--namespaces <LIST>', 'names or patterns to serve, with commas between (default: as -n)'),
-        ...budgetFlags(),
-      ],
-      load: async () => (await import('./commands/serve.ts')).serve,
-    },
-  ];
+function serveCommand(): CommandSpec {
+  return {
+    usage: 'serve',
+    summary: 'serve the HTTP API, behind the bearer token in DAVIT_TOKEN',
+    example: "davit serve --port 8080 --namespaces 'shop,tenant-*'",
+    flags: [
+      integerFlag('--port', 'the port, or 0 for any free one', 0, 65535).default(8080),
+      new Option('--host <ADDRESS>', 'the address to listen on').default('127.0.0.1'),
+      new Option('--namespaces <LIST>', 'names or patterns to serve, with commas between (default: as -n)'),
+      ...budgetFlags(),
+    ],
+    load: async () => (await import('./commands/serve.ts')).serve,
+  };
 }
 
 export function program(): Command {
@@ -109,16 +47,47 @@ export function program(): Command {
     .version(manifest.version)
     .enablePositionalOptions()
     .configureOutput({ outputError: (text, write) => write(harmless(text.replace(/^error:/, 'Error:'))) })
+    .addHelpText('after', `\nPassed on to helm:\n  ${HELMS_OWN.map(([name]) => name).join(', ')}`)
     .exitOverride();
-  for (const flag of globalFlags()) davit.addOption(flag);
-  for (const { usage, aliases = [], summary, example, flags, load } of commands()) {
-    const command = davit.command(usage).aliases(aliases).description(summary);
-    for (const flag of [...flags, ...globalFlags()]) command.addOption(flag);
-    command.addHelpText('after', `\nExample:\n  ${example}`).action(async () => {
-      const action = await load();
-      const given = { ...davit.opts(), ...command.opts() };
-      await action(given as never, ...(command.processedArgs as never[]));
-    });
+  addFlags(davit, []);
+  for (const spec of [...runCommands(), ...readCommands()]) addCommand(davit, spec);
+  const get = davit.command('get').description('print a part of a revision, with nothing masked');
+  addFlags(get, []);
+  for (const spec of getCommands()) addCommand(get, spec);
+  addCommand(davit, serveCommand());
+  for (const [name = '', ...aliases] of HELMS_OWN) {
+    davit
+      .command(`${name} [ARGUMENT...]`, { hidden: true })
+      .aliases(aliases)
+      .helpOption(false)
+      .allowUnknownOption()
+      .action(async () => (await import('./commands/helm.ts')).passOn(process.argv.slice(2)));
   }
   return davit;
+}
+
+/** A command and all below it, parents first. */
+export function everyCommand(command: Command): Command[] {
+  return [command, ...command.commands.flatMap(everyCommand)];
+}
+
+/** The flags given to a command and before it. The later of two wins, but for groups to impersonate, which add up. */
+export function flagsOf(command: Command): Record<string, unknown> {
+  const [before, own] = [command.parent ? flagsOf(command.parent) : {}, command.opts()];
+  const groups = [before.kubeAsGroup ?? [], own.kubeAsGroup ?? []].flat();
+  return { ...before, ...own, ...(groups.length > 0 && { kubeAsGroup: groups }) };
+}
+
+function addCommand(parent: Command, { usage, aliases = [], summary, example, flags, load }: CommandSpec): void {
+  const command = parent.command(usage).aliases(aliases).description(summary);
+  addFlags(command, flags);
+  command.addHelpText('after', `\nExample:\n  ${example}`).action(async () => {
+    const action = await load();
+    await action(flagsOf(command) as never, ...(command.processedArgs as never[]));
+  });
+}
+
+function addFlags(command: Command, flags: Option[]): void {
+  const globals = globalFlags().filter(({ long }) => !flags.some((flag) => flag.long === long));
+  for (const flag of [...flags, ...globals]) command.addOption(flag);
 }

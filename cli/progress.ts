@@ -1,6 +1,6 @@
 import { nameOf } from '../core/manifest/identity.ts';
 import type { ChangeAction } from '../core/run/run.ts';
-import type { RunEvent, RunView } from '../core/run/view.ts';
+import type { Change, RunEvent, RunView } from '../core/run/view.ts';
 
 const DONE: Record<ChangeAction, string> = {
   create: 'created',
@@ -21,6 +21,10 @@ const OUTCOME: Record<RunView['type'], string> = {
 export function plainProgress(print: (line: string) => void): (event: RunEvent) => void {
   const shown = new Set<string>();
   return (event) => {
+    if (event.type === 'log') {
+      for (const line of logLines(event)) print(line);
+      return;
+    }
     const line = lineOf(event);
     if (!line || shown.has(line)) return;
     shown.add(line);
@@ -28,7 +32,16 @@ export function plainProgress(print: (line: string) => void): (event: RunEvent) 
   };
 }
 
-function lineOf(event: RunEvent): string | undefined {
+export function logLines({ pod, container, text }: { pod: string; container: string; text: string }): string[] {
+  const lines = text ? text.replace(/\r?\n$/, '').split(/\r?\n/) : [];
+  return lines.map((line) => `[${pod}/${container}] ${line}`);
+}
+
+export function objectOf({ kind, namespace, name }: Change): string {
+  return nameOf({ kind, name, namespace: namespace ?? undefined });
+}
+
+function lineOf(event: Exclude<RunEvent, { type: 'log' }>): string | undefined {
   switch (event.type) {
     case 'queued':
       return `Queued behind ${event.behind}`;
@@ -36,10 +49,8 @@ function lineOf(event: RunEvent): string | undefined {
       return event.unchanged ? 'Nothing has changed' : `Run ${event.run}, revision ${event.revision}`;
     case 'step':
       return ['plan', 'finish'].includes(event.step) ? undefined : `==> ${event.step}`;
-    case 'change': {
-      const { action, namespace, ...object } = event.change;
-      return `${DONE[action]} ${nameOf({ ...object, namespace: namespace ?? undefined })}`;
-    }
+    case 'change':
+      return `${DONE[event.change.action]} ${objectOf(event.change)}`;
     case 'hook':
       return `${event.event} hook ${event.object}: ${event.phase.toLowerCase()}`;
     case 'waiting':

@@ -21,6 +21,11 @@ export function printResult(text: string): void {
   process.stdout.write(harmless(`${text}\n`));
 }
 
+/** A stored document, which a program may read: nothing is added, and CRLF line ends stay. */
+export function printDocument(text: string): void {
+  process.stdout.write(text.split('\r\n').map(harmless).join('\r\n'));
+}
+
 /** Later lines are indented, so that text from the cluster cannot pass for a line of Davit's. */
 export function printNote(text: string): void {
   process.stderr.write(harmless(`${text.trimEnd().replace(/\r?\n/g, '\n  ')}\n`));
@@ -28,6 +33,10 @@ export function printNote(text: string): void {
 
 export function printError({ object, message }: { object?: string; message: string }): void {
   printNote(`Error: ${object && !message.startsWith(object) ? `${object}: ` : ''}${message}`);
+}
+
+export function printWarning(message: string): void {
+  printNote(`Warning: ${message}`);
 }
 
 export function printFailure(error: unknown, { withStack }: { withStack: boolean }): void {

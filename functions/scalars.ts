@@ -27,6 +27,32 @@ export function parseDuration(text: string, label: string): number {
   throw invalid(text, label, `a duration such as 90s or 1h30m, above zero and at most ${MAX_HOURS}h`);
 }
 
+/** The value that a word stands for. Case does not matter. */
+export function parseChoice<Choice extends string>(text: string, label: string, choices: readonly Choice[]): Choice {
+  const choice = choices.find((word) => word.toLowerCase() === text.toLowerCase());
+  if (choice) return choice;
+  throw invalid(text, label, `one of ${choices.join(', ')}`);
+}
+
+export function parseRate(text: string, label: string): number {
+  if (/^-?\d{1,9}(\.\d+)?$/.test(text)) return Number(text);
+  throw invalid(text, label, 'a number');
+}
+
+/** Items with commas between. */
+export function parseList(text: string): string[] {
+  return text.split(',').flatMap((item) => item.trim() || []);
+}
+
+/** `a=1,b=2` */
+export function parsePairs(text: string, label: string): [string, string][] {
+  return parseList(text).map((pair) => {
+    const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (!key) throw invalid(pair, label, 'KEY=VALUE');
+    return [key, value];
+  });
+}
+
 export function decodeText(bytes: Uint8Array | ArrayBuffer, name: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);

@@ -1,6 +1,7 @@
 import { DavitError } from '../core/errors.ts';
 import type { RunOptions } from '../core/run/options.ts';
-import { parseBoolean, parseDuration, parseInteger } from './scalars.ts';
+import type { Goal } from '../core/run/run.ts';
+import { parseBoolean, parseChoice, parseDuration, parseInteger, parseList, parsePairs } from './scalars.ts';
 
 /** An option as users give it: `--wait-for-jobs` to a command, `waitForJobs` over HTTP. */
 export interface Setting {
@@ -9,6 +10,9 @@ export interface Setting {
   type: 'boolean' | 'optional' | 'integer' | 'string';
   /** Stands for the value in help. */
   value?: string;
+  short?: string;
+  /** Its value is a list with commas between, which a repeated flag adds to. */
+  isList?: boolean;
   read(text: string, label: string): Partial<RunOptions>;
 }
 
@@ -17,6 +21,10 @@ const HELM_WAITERS = new Map([
   ['false', 'hook-only'],
   ['hookOnly', 'hook-only'],
 ]);
+
+const SERVER_SIDE = 'csa-upgrade';
+const CLIENT_SIDE = 'three-way-merge';
+const REPLACE = 'force-replace';
 
 function toggle(help: string, options: (isOn: boolean) => Partial<RunOptions>): Setting {
   return { help, type: 'boolean', read: (text, label) => options(parseBoolean(text, label)) };
@@ -28,7 +36,7 @@ function count(help: string, option: 'historyMax' | 'concurrency', least: number
 
 export const SETTINGS = {
   wait: {
-    help: 'wait until objects are ready; NAME is watcher, or hookOnly to wait for hooks alone',
+    help: 'wait until objects are ready; NAME is watcher, legacy, or hookOnly to wait for hooks alone',
     type: 'optional',
     value: 'NAME',
     read: (text) => ({ waiter: HELM_WAITERS.get(text) ?? text }),
@@ -40,7 +48,71 @@ export const SETTINGS = {
     value: 'DURATION',
     read: (text, label) => ({ timeoutMs: parseDuration(text, label) }),
   },
-  strategy: { help: 'how objects are written', type: 'string', value: 'NAME', read: (strategy) => ({ strategy }) },
+  failFast: toggle('end a wait at the first crash loop or image that cannot be pulled', (failFast) => ({ failFast })),
+  strategy: {
+    help: `how objects are written: ${SERVER_SIDE}, server-side, ${CLIENT_SIDE} or ${REPLACE}`,
+    type: 'string',
+    value: 'NAME',
+    read: (strategy) => ({ strategy }),
+  },
+  serverSide: {
+    help: 'apply on the server, or if false merge on the client',
+    type: 'optional',
+    value: 'BOOL',
+    read: (text, label) => (text === 'auto' ? {} : { strategy: parseBoolean(text, label) ? SERVER_SIDE : CLIENT_SIDE }),
+  },
+  forceReplace: toggle('replace objects instead of patching them', (isOn) => (isOn ? { strategy: REPLACE } : {})),
+  force: toggle("Helm 3's name for --force-replace", (isOn) => (isOn ? { strategy: REPLACE } : {})),
+  threeWayMergeUnstructured: toggle('client-side, also correct drift in custom resources', (threeWayUnstructured) => ({
+    threeWayUnstructured,
+  })),
+  legacyFieldManager: {
+    help: 'a client-side manager whose fields server-side apply takes over; can be repeated',
+    type: 'string',
+    value: 'NAME',
+    isList: true,
+    read: (text) => ({ legacyManagers: parseList(text) }),
+  },
+  fieldValidation: {
+    help: 'what an unknown field gets: Strict (the default), Warn or Ignore',
+    type: 'string',
+    value: 'MODE',
+    read: (text, label) => ({ fieldValidation: parseChoice(text, label, ['Strict', 'Warn', 'Ignore']) }),
+  },
+  disableOpenapiValidation: toggle('the same as --field-validation Ignore', (isOn) =>
+    isOn ? { fieldValidation: 'Ignore' } : {},
+  ),
+  rollbackOnFailure: toggle(
+    'after a failure, go back to the last good revision, or uninstall; implies --wait',
+    (isOn) => (isOn ? { rollbackOnFailure: true } : {}),
+  ),
+  atomic: toggle("Helm 3's name for --rollback-on-failure", (isOn) => (isOn ? { rollbackOnFailure: true } : {})),
+  cleanupOnFail: toggle('after a failure, delete the objects that this run created', (cleanupOnFail) => ({
+    cleanupOnFail,
+  })),
+  createNamespace: toggle("create the release's namespace if it is missing", (createNamespace) => ({
+    createNamespace,
+  })),
+  cascade: {
+    help: 'what happens to dependents: background (the default), foreground or orphan',
+    type: 'string',
+    value: 'MODE',
+    read: (text, label) => ({ cascade: parseChoice(text, label, ['Background', 'Foreground', 'Orphan']) }),
+  },
+  labels: {
+    help: "labels for the revision's record; the value null removes one",
+    type: 'string',
+    value: 'KEY=VALUE,...',
+    short: '-l',
+    isList: true,
+    read: (text, label) => ({ labels: Object.fromEntries(parsePairs(text, label)) }),
+  },
+  description: {
+    help: "the revision's description in the history",
+    type: 'string',
+    value: 'TEXT',
+    read: (description) => (description ? { description } : {}),
+  },
   forceConflicts: toggle('take fields that another manager holds', (isOn) => (isOn ? { force: 'always' } : {})),
   takeOwnership: toggle('adopt objects that are not marked as this release', (takeOwnership) => ({ takeOwnership })),
   historyMax: count('revisions to keep, or 0 for all (default 10)', 'historyMax', 0),
@@ -63,37 +135,83 @@ export const SETTINGS = {
 export type SettingName = keyof typeof SETTINGS;
 export type Settings = Partial<Record<SettingName, string | number | boolean>>;
 
-const ALWAYS: SettingName[] = ['wait', 'timeout', 'noHooks', 'recover', 'concurrency'];
-const WRITING: SettingName[] = [
-  'waitForJobs',
-  'strategy',
-  'forceConflicts',
-  'takeOwnership',
-  'historyMax',
-  'allowDataLoss',
-  'recreateImmutable',
-];
+export type Verb = Goal['verb'];
 
-export const SETTINGS_OF: Record<'deploy' | 'rollback' | 'uninstall', SettingName[]> = {
-  deploy: [...ALWAYS, ...WRITING, 'allowEmpty', 'upgradeCrds', 'skipCrds'],
-  rollback: [...ALWAYS, ...WRITING],
-  uninstall: ALWAYS,
+const ALWAYS: SettingName[] = ['wait', 'timeout', 'noHooks', 'recover', 'concurrency', 'description'];
+const WRITING: SettingName[] = [
+  ...ALWAYS,
+  'waitForJobs',
+  'failFast',
+  'strategy',
+  'serverSide',
+  'forceReplace',
+  'force',
+  'forceConflicts',
+  'threeWayMergeUnstructured',
+  'legacyFieldManager',
+  'fieldValidation',
+  'disableOpenapiValidation',
+  'takeOwnership',
+  'recreateImmutable',
+  'cleanupOnFail',
+];
+const NEW_INPUT: SettingName[] = [
+  'rollbackOnFailure',
+  'atomic',
+  'createNamespace',
+  'labels',
+  'allowEmpty',
+  'upgradeCrds',
+  'skipCrds',
+];
+const PRUNING: SettingName[] = ['historyMax', 'allowDataLoss'];
+
+export const SETTINGS_OF: Record<Verb, SettingName[]> = {
+  deploy: [...WRITING, ...PRUNING, ...NEW_INPUT],
+  install: [...WRITING, ...NEW_INPUT],
+  upgrade: [...WRITING, ...PRUNING, ...NEW_INPUT],
+  rollback: [...WRITING, ...PRUNING],
+  uninstall: [...ALWAYS, 'cascade'],
+  test: ['timeout', 'failFast', 'recover'],
 };
 
+type Spell = (name: string) => string;
+
 /** `spell` names a setting in errors. Two settings that choose differently for one option are refused. */
-export function runOptionsOf(settings: Settings, spell: (name: string) => string): Partial<RunOptions> {
+export function runOptionsOf(settings: Settings, spell: Spell, verb: Verb = 'deploy'): Partial<RunOptions> {
   const options: Partial<RunOptions> = {};
   const chosenBy = new Map<string, string>();
-  for (const name of Object.keys(SETTINGS) as SettingName[]) {
+  for (const name of SETTINGS_OF[verb]) {
     if (settings[name] === undefined) continue;
     const setting: Setting = SETTINGS[name];
     const chosen = setting.read(String(settings[name]), spell(name));
-    for (const option of Object.keys(chosen)) {
+    for (const option of Object.keys(chosen) as (keyof RunOptions)[]) {
       const rival = chosenBy.get(option);
-      if (rival) throw new DavitError('invalid-option', `${spell(rival)} and ${spell(name)} cannot be used together`);
+      // Replacing is one of the client-side ways, and Helm 4 wants both flags for it.
+      const refines = rival === 'serverSide' && options.strategy === CLIENT_SIDE && chosen.strategy === REPLACE;
+      if (rival && options[option] !== chosen[option] && !refines) throw clash(spell(rival), spell(name));
       chosenBy.set(option, name);
     }
     Object.assign(options, chosen);
   }
+  if (verb === 'deploy' || verb === 'install') {
+    if (settings.serverSide === 'auto') {
+      throw new DavitError(
+        'invalid-option',
+        `${spell('serverSide')} must be true or false: auto is for upgrade and rollback`,
+      );
+    }
+    if (verb === 'install') options.strategy ??= SERVER_SIDE;
+  }
+  // Helm cannot tell `--wait=false` from no flag, and so waits whenever it may have to roll back.
+  if (verb !== 'deploy' && options.rollbackOnFailure && options.waiter === 'hook-only') options.waiter = 'watcher';
+  // Each strategy refuses the options that it has no use for. These fit none, so there is no need to learn which it is.
+  if (options.threeWayUnstructured && (options.force || options.legacyManagers?.length)) {
+    throw clash(spell(options.force ? 'forceConflicts' : 'legacyFieldManager'), spell('threeWayMergeUnstructured'));
+  }
   return options;
+}
+
+function clash(first: string, second: string): DavitError {
+  return new DavitError('invalid-option', `${first} and ${second} cannot be used together`);
 }

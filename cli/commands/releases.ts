@@ -1,10 +1,14 @@
-import type { ReleaseDescription } from '../../core/release/description.ts';
-import { type Listing, listReleases, listRevisions, showRevision } from '../../core/release/listing.ts';
-import type { RecordHook, RevisionStatus } from '../../core/release/record.ts';
+import { DavitError } from '../../core/errors.ts';
+import { describeRelease } from '../../core/release/description.ts';
+import { type Listing, listReleases, listRevisions, readRevision } from '../../core/release/listing.ts';
+import type { RevisionStatus } from '../../core/release/record.ts';
+import { resourcesOf } from '../../core/release/resources.ts';
 import { CLUSTER, withCluster } from '../cluster.ts';
-import type { GlobalFlags, OutputFlags } from '../flags.ts';
+import type { OutputFlags } from '../flags.ts';
 import { calendarTime, printAs, table } from '../formats.ts';
-import { oneLine, printNote } from '../terminal.ts';
+import type { GlobalFlags } from '../global-flags.ts';
+import { releaseLines } from '../release-text.ts';
+import { printWarning } from '../terminal.ts';
 
 const STATES = {
   deployed: ['deployed'],
@@ -17,13 +21,27 @@ const STATES = {
 
 type State = keyof typeof STATES;
 type ReadFlags = GlobalFlags & OutputFlags;
-type ListFlags = ReadFlags & Partial<Record<State | 'allNamespaces' | 'short', boolean>>;
+type ListFlags = ReadFlags &
+  Partial<Record<State | 'all' | 'allNamespaces' | 'short' | 'date' | 'reverse' | 'noHeaders', boolean>> &
+  Partial<Record<'filter' | 'selector' | 'timeFormat', string>> & { offset: number; max: number };
+type StatusFlags = ReadFlags & { revision?: number; showResources?: boolean; showDesc?: boolean };
 
 export async function list(flags: ListFlags): Promise<void> {
-  const statuses = (Object.keys(STATES) as State[]).flatMap((state) => (flags[state] ? STATES[state] : []));
-  await withCluster(flags, async ({ engine, namespace }) => {
-    const filter = { cluster: CLUSTER, namespace: flags.allNamespaces ? undefined : namespace, statuses };
-    const releases = entriesOf(await listReleases(await engine.kube(CLUSTER), filter));
+  const states = flags.all ? [] : (Object.keys(STATES) as State[]).filter((state) => flags[state]);
+  const filter = {
+    cluster: CLUSTER,
+    statuses: states.flatMap((state): RevisionStatus[] => STATES[state]),
+    name: flags.filter ? patternOf(flags.filter) : undefined,
+    selector: flags.selector,
+    byDate: flags.date,
+    timeFormat: flags.timeFormat || undefined,
+  };
+  await withCluster(flags, async (cluster) => {
+    const namespace = flags.allNamespaces ? undefined : cluster.namespace;
+    const found = entriesOf(await listReleases(await cluster.engine.kube(CLUSTER), { ...filter, namespace }));
+    const rest = (flags.reverse ? found.toReversed() : found).slice(flags.offset);
+    const releases = rest.slice(0, flags.max || undefined);
+    if (releases.length < rest.length) printWarning(`${rest.length - releases.length} more are not shown: see --max`);
     const names = releases.map(({ name }) => name);
     if (flags.short) return printAs(flags.output, names, names);
     const heading = ['NAME', 'NAMESPACE', 'REVISION', 'UPDATED', 'STATUS', 'CHART', 'APP VERSION'];
@@ -36,7 +54,7 @@ export async function list(flags: ListFlags): Promise<void> {
       it.chart,
       it.app_version,
     ]);
-    printAs(flags.output, releases, table(heading, rows));
+    printAs(flags.output, releases, table(flags.noHeaders ? rows : [heading, ...rows]));
   });
 }
 
@@ -52,42 +70,37 @@ export async function history(flags: ReadFlags & { max: number }, name: string):
       it.app_version,
       it.description,
     ]);
-    printAs(flags.output, revisions, table(heading, rows));
+    printAs(flags.output, revisions, table([heading, ...rows]));
   });
 }
 
-export async function status(flags: ReadFlags & { revision?: number }, name: string): Promise<void> {
-  await withCluster(flags, async ({ engine, release }) => {
-    const description = await showRevision(await engine.kube(CLUSTER), release(name), flags.revision || undefined);
-    printAs(flags.output, description, statusLines(description));
+export async function status(flags: StatusFlags, name: string): Promise<void> {
+  await withCluster(flags, async ({ engine, namespace, release }) => {
+    const kube = await engine.kube(CLUSTER);
+    const record = await readRevision(kube, release(name), flags.revision || undefined);
+    const isListed = (flags.showResources ?? true) && record.info.status !== 'uninstalled';
+    const live = isListed ? await resourcesOf(kube, namespace, record) : undefined;
+    live?.warnings.forEach(printWarning);
+    const shown = describeRelease(record);
+    const resources = live?.rows.size ? live.objects : undefined;
+    const lines = releaseLines(shown, { resources: live?.rows, description: flags.showDesc });
+    printAs(flags.output, { ...shown, info: { ...shown.info, resources } }, lines);
   });
 }
 
 function entriesOf<Entry>({ entries, damaged }: Listing<Entry>): Entry[] {
-  for (const { message } of damaged) printNote(`Warning: ${message}`);
+  for (const { message } of damaged) printWarning(message);
   return entries;
 }
 
-function statusLines({ name, namespace, version, info, hooks = [] }: ReleaseDescription): string[] {
-  const tests = hooks.filter(({ events }) => events?.includes('test'));
-  const fields = [
-    `NAME: ${name}`,
-    ...(info.last_deployed ? [`LAST DEPLOYED: ${calendarTime(info.last_deployed)}`] : []),
-    `NAMESPACE: ${namespace}`,
-    `STATUS: ${info.status}`,
-    `REVISION: ${version}`,
-    `DESCRIPTION: ${info.description ?? ''}`,
-    ...(tests.length > 0 ? tests.flatMap(testLines) : ['TEST SUITE: None']),
-  ];
-  return [...fields.map(oneLine), ...(info.notes ? ['NOTES:', info.notes.trim()] : [])];
-}
-
-function testLines({ name, last_run }: RecordHook): string[] {
-  if (!last_run?.started_at) return [];
-  return [
-    `TEST SUITE:     ${name}`,
-    `Last Started:   ${calendarTime(last_run.started_at)}`,
-    `Last Completed: ${calendarTime(last_run.completed_at)}`,
-    `Phase:          ${last_run.phase}`,
-  ];
+/** Go's `(?i)` is translated. The rest of its own syntax, such as `[[:alpha:]]`, is an error under the `u` flag. */
+function patternOf(filter: string): RegExp {
+  try {
+    return new RegExp(
+      filter.replace(/^\(\?i\)/, '').replaceAll('\\-', '\\x2d'),
+      filter.startsWith('(?i)') ? 'iu' : 'u',
+    );
+  } catch {
+    throw new DavitError('invalid-option', `--filter must be a regular expression, not ${JSON.stringify(filter)}`);
+  }
 }

@@ -1,70 +1,72 @@
-import { hostname } from 'node:os';
-import type { DriveOptions } from '../../core/engine.ts';
+import { DavitError, hasCode } from '../../core/errors.ts';
 import type { RunRequest } from '../../core/run/run.ts';
 import type { RunView } from '../../core/run/view.ts';
 import { parseInteger } from '../../functions/scalars.ts';
-import { runOptionsOf, type Settings } from '../../functions/settings.ts';
-import { withCluster } from '../cluster.ts';
-import { type BudgetFlags, flagOf, type GlobalFlags, type OutputFlags } from '../flags.ts';
-import { printAs } from '../formats.ts';
-import { plainProgress, summaryOf } from '../progress.ts';
-import { stopSignal } from '../signals.ts';
-import { readSource } from '../source.ts';
-import { printError, printNote, printResult } from '../terminal.ts';
+import { type Cluster, withCluster } from '../cluster.ts';
+import { summaryOf } from '../progress.ts';
+import { follow, isDryRun, preview, printPreview, printRun, type RunFlags, workOf } from '../runner.ts';
+import { printNote, printResult } from '../terminal.ts';
 
-type RunFlags = GlobalFlags & OutputFlags & BudgetFlags & Settings;
-type Drive = (options: DriveOptions) => Promise<RunView>;
-
-export async function deploy(flags: RunFlags, name: string, source: string): Promise<void> {
-  await execute(flags, [name], { goal: { verb: 'deploy' }, bundle: await readSource(source) });
-}
-
-export async function rollback(flags: RunFlags, name: string, revision: string = '0'): Promise<void> {
+export async function rollback(
+  flags: RunFlags & { lastGood?: boolean; now?: boolean },
+  name: string,
+  revision?: string,
+): Promise<void> {
+  if (flags.lastGood && revision !== undefined) {
+    throw new DavitError('invalid-option', '--last-good and REVISION cannot be used together');
+  }
   // To Helm, revision 0 is the one before the last.
-  const to = parseInteger(revision, 'REVISION', 0) || undefined;
-  await execute(flags, [name], { goal: { verb: 'rollback', to } });
-}
-
-export async function uninstall(flags: RunFlags & { keepHistory?: boolean }, names: string[]): Promise<void> {
-  await execute(flags, [...new Set(names)], { goal: { verb: 'uninstall', keepHistory: flags.keepHistory } });
-}
-
-export async function resume(flags: RunFlags, name: string): Promise<void> {
-  await withCluster(flags, ({ engine, release }) => follow(flags, [(drive) => engine.resume(release(name), drive)]));
-}
-
-async function execute(flags: RunFlags, names: string[], work: Pick<RunRequest, 'goal' | 'bundle'>): Promise<void> {
-  const startedBy = [process.env.USER, hostname()].filter(Boolean).join('@');
-  const request = { ...work, options: runOptionsOf(flags, flagOf), startedBy };
-  await withCluster(flags, (cluster) => {
-    const releases = names.map(cluster.release);
-    return follow(
-      flags,
-      releases.map((release) => (drive) => cluster.engine.execute({ ...request, release }, drive)),
-    );
+  const to = flags.lastGood ? 'last-good' : parseInteger(revision ?? '0', 'REVISION', 0) || undefined;
+  const work = workOf(flags, { verb: 'rollback', to, now: flags.now });
+  await withCluster(flags, async (cluster) => {
+    // Scripts look for Helm's line.
+    const lines = (run: RunView): string[] => ['Rollback was a success! Happy Helming!', summaryOf(run)];
+    await carryOut(flags, cluster, { ...work, release: cluster.release(name) }, lines);
   });
 }
 
-/** Drives runs one after another, and stops at the first that does not succeed. */
-async function follow(flags: RunFlags, drives: Drive[]): Promise<void> {
-  const limits = { seconds: flags.stepSeconds, requests: flags.stepRequests };
-  const cancel = stopSignal();
-  cancel.addEventListener('abort', () =>
-    printNote('Cancelling. A second signal stops at once and leaves the run open.'),
-  );
-  for (const [index, drive] of drives.entries()) {
-    if (cancel.aborted) return fail([{ message: 'cancelled before every release was done' }]);
-    const onEvent = plainProgress(printNote);
-    const run = await drive({ limits, cancel, onEvent });
-    for (const message of run.warnings) onEvent({ type: 'warning', message });
-    if (index > 0 && flags.output === 'yaml') printResult('---');
-    printAs(flags.output, run, run.status === 'succeeded' ? [summaryOf(run)] : []);
-    if (run.status === 'succeeded') continue;
-    return fail(run.errors.length > 0 ? run.errors : [{ message: `run ${run.id} is ${run.status}` }]);
-  }
+/** Stops at the first release that fails. */
+export async function uninstall(
+  flags: RunFlags & { keepHistory?: boolean; ignoreNotFound?: boolean },
+  names: string[],
+): Promise<void> {
+  const work = workOf(flags, { verb: 'uninstall', keepHistory: flags.keepHistory });
+  await withCluster(flags, async (cluster) => {
+    for (const [index, release] of [...new Set(names)].map(cluster.release).entries()) {
+      if (index > 0 && flags.output === 'yaml') printResult('---');
+      try {
+        if (!(await carryOut(flags, cluster, { ...work, release }, uninstallLines))) return;
+      } catch (error) {
+        if (!flags.ignoreNotFound || !hasCode(error, 'release-not-found')) throw error;
+        printNote(`There is no release ${release.name} in namespace ${release.namespace}`);
+        if (flags.output === 'table') printResult(`release "${release.name}" uninstalled`);
+      }
+    }
+  });
 }
 
-function fail(errors: Parameters<typeof printError>[0][]): void {
-  for (const error of errors) printError(error);
-  process.exitCode = 1;
+export async function resume(flags: RunFlags, name: string): Promise<void> {
+  await withCluster(flags, async ({ engine, release }) => {
+    const run = await follow(flags, (drive) => engine.resume(release(name), drive));
+    printRun(flags, run, run.type === 'uninstall' ? uninstallLines(run) : [summaryOf(run)]);
+  });
+}
+
+async function carryOut(
+  flags: RunFlags,
+  cluster: Cluster,
+  request: RunRequest,
+  lines: (run: RunView) => string[],
+): Promise<boolean> {
+  if (isDryRun(flags)) return printPreview(flags, request, await preview(flags, cluster, request));
+  const run = await follow(flags, (drive) => cluster.engine.execute(request, drive));
+  // The run that this one waited for may have uninstalled the release.
+  const missing = run.errors.find(({ code }) => code === 'release-not-found');
+  if (missing) throw new DavitError(missing.code, missing.message);
+  return printRun(flags, run, lines(run));
+}
+
+function uninstallLines(run: RunView): string[] {
+  const kept = run.changes.filter(({ action }) => action === 'keep').map(({ kind, name }) => `[${kind}] ${name}`);
+  return [...(kept.length > 0 ? ['These resources were kept:', ...kept, ''] : []), summaryOf(run)];
 }

@@ -3,7 +3,8 @@ import { DavitError } from '../../core/errors.ts';
 import { startServer } from '../../functions/hosts/node.ts';
 import { jsonLog } from '../../functions/log.ts';
 import { CLUSTER, withCluster } from '../cluster.ts';
-import type { BudgetFlags, GlobalFlags } from '../flags.ts';
+import type { BudgetFlags } from '../flags.ts';
+import type { GlobalFlags } from '../global-flags.ts';
 import { stopSignal } from '../signals.ts';
 import { printNote } from '../terminal.ts';
 

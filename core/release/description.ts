@@ -1,14 +1,15 @@
 import { DavitError } from '../errors.ts';
+import type { Unstructured } from '../kube/object.ts';
 import { maskManifest, maskValues, Redactor } from '../manifest/masking.ts';
 import { readManifest } from '../manifest/reader.ts';
 import type { ReleaseAddress } from './address.ts';
+import { goTime } from './go-time.ts';
 import { overflowSuffix } from './overflow.ts';
 import type { HelmRecord, RevisionStatus } from './record.ts';
 
 const WITHHELD = "[withheld: this revision's Secrets cannot be read, so their values cannot be masked]";
 /** These quote nothing, which spares parsing the manifest for most revisions. */
 const STOCK_TEXT = /^((Install|Upgrade|Uninstallation) complete|Rollback to \d+)$/;
-const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(\.\d+)?(?:Z|([+-]\d\d):(\d\d))$/;
 
 /** An item of `helm list -o json`. */
 export interface ListEntry {
@@ -34,10 +35,11 @@ export interface HistoryEntry {
 /** As `helm status -o json`, which leaves out the chart. */
 export type ReleaseDescription = Omit<HelmRecord, 'chart'>;
 
-export function listEntry({ name, namespace }: ReleaseAddress, record: HelmRecord): ListEntry {
+/** `layout` is one of Go's, for the time. */
+export function listEntry({ name, namespace }: ReleaseAddress, record: HelmRecord, layout?: string): ListEntry {
   const { status, last_deployed } = record.info;
   const revision = String(record.version);
-  return { name, namespace, revision, updated: goTime(last_deployed), status, ...chartOf(record) };
+  return { name, namespace, revision, updated: goTime(last_deployed, layout), status, ...chartOf(record) };
 }
 
 export function historyEntry(record: HelmRecord): HistoryEntry {
@@ -74,6 +76,13 @@ export function describeRelease(record: HelmRecord): ReleaseDescription {
   };
 }
 
+/** As `helm install -o json`, less the chart's files. */
+export function describeWithChart(record: HelmRecord): HelmRecord {
+  const { chart } = record;
+  const values = chart?.values && maskValues(chart.values);
+  return { ...describeRelease(record), chart: chart && { metadata: chart.metadata, values } };
+}
+
 function chartOf({ chart }: HelmRecord): Pick<ListEntry, 'chart' | 'app_version'> {
   const metadata = chart?.metadata;
   if (!metadata) return { chart: 'MISSING', app_version: 'MISSING' };
@@ -84,29 +93,27 @@ function redacting(record: HelmRecord): (text: string | undefined) => string | u
   let redactor: Pick<Redactor, 'redact'> | undefined;
   return (text) => {
     if (!text || STOCK_TEXT.test(text)) return text || undefined;
-    redactor ??= redactorOf(record) ?? { redact: (): string => WITHHELD };
+    redactor ??= redactorOf(record);
     return redactor.redact(String(text));
   };
 }
 
-function redactorOf(record: HelmRecord): Redactor | undefined {
+function redactorOf(record: HelmRecord): Pick<Redactor, 'redact'> {
+  const objects = objectsWithSecrets(record);
+  return objects ? new Redactor(objects) : { redact: (): string => WITHHELD };
+}
+
+/** The objects and hooks of a revision, or undefined unless all of its Secrets are known to be among them. */
+export function objectsWithSecrets(record: HelmRecord): Unstructured[] | undefined {
   if (overflowSuffix(record)) return undefined;
   const files = [record, ...(record.hooks ?? [])].map(({ manifest }) => ({ name: 'manifest', text: manifest ?? '' }));
   try {
     const { objects, warnings } = readManifest(files, { stored: true });
     // The reader leaves out an object that has only a generateName, and says so.
     if (warnings.some((warning) => /Secret.* is left out/.test(warning))) return undefined;
-    return new Redactor(objects.map(({ object }) => object));
+    return objects.map(({ object }) => object);
   } catch (error) {
     if (error instanceof DavitError) return undefined;
     throw error;
   }
-}
-
-/** As Go prints a time: `2026-01-02 03:04:05.6 +0000 UTC`. */
-function goTime(time: string | undefined): string {
-  const [, day, clock, fraction = '', hours, minutes] = RFC_3339.exec(time ?? '') ?? [];
-  if (!day) return '-';
-  const zone = hours ? `${hours}${minutes} ${hours}${minutes}` : '+0000 UTC';
-  return `${day} ${clock}${fraction.replace(/\.?0*$/, '')} ${zone}`;
 }

@@ -3,16 +3,9 @@ import type { KubeClient } from '../kube/client.ts';
 import { SECRETS } from '../kube/types.ts';
 import { Budget } from '../run/budget.ts';
 import { checkAddress, checkLabel, type ReleaseAddress, releaseNotFound } from './address.ts';
-import {
-  describeRelease,
-  type HistoryEntry,
-  historyEntry,
-  type ListEntry,
-  listEntry,
-  type ReleaseDescription,
-} from './description.ts';
+import { type HistoryEntry, historyEntry, type ListEntry, listEntry } from './description.ts';
 import { History, type Revision, revisionsOf } from './history.ts';
-import type { RevisionStatus } from './record.ts';
+import type { HelmRecord, RevisionStatus } from './record.ts';
 
 export interface Listing<Entry> {
   entries: Entry[];
@@ -26,25 +19,40 @@ export interface ReleaseFilter {
   namespace?: string;
   /** Any status if empty. */
   statuses: RevisionStatus[];
+  name?: RegExp;
+  /** A label selector for the records. */
+  selector?: string;
+  /** Oldest first, instead of by name. */
+  byDate?: boolean;
+  /** A Go layout for `updated`. */
+  timeFormat?: string;
 }
 
 /** The newest revision of each release, by name. Older records are never downloaded. */
 export async function listReleases(kube: KubeClient, filter: ReleaseFilter): Promise<Listing<ListEntry>> {
-  const { cluster, statuses } = filter;
+  const { cluster, statuses, selector } = filter;
   if (filter.namespace !== undefined) checkLabel('namespace', filter.namespace);
   const secrets = kube.resource(SECRETS, filter.namespace).metadata();
-  const all = revisionsOf(await secrets.listAll({ labelSelector: 'owner=helm', limit: 2000 })).sort(
-    (a, b) => compare(a.release, b.release) || compare(a.namespace, b.namespace) || a.number - b.number,
-  );
+  const list = async (labelSelector: string): Promise<Revision[]> =>
+    revisionsOf(await secrets.listAll({ labelSelector, limit: 2000 }));
+  // The selector gets a list of its own, since an old revision that matches must not pass for the newest.
+  const [all, selected] = await Promise.all([list('owner=helm'), selector && list(`owner=helm,${selector}`)]);
+  const selectedIds = selected && new Set(selected.map(({ uid }) => uid));
+  all.sort((a, b) => compare(a.release, b.release) || compare(a.namespace, b.namespace) || a.number - b.number);
   // A newest revision is hardly ever superseded, so for that status alone Helm looks at every revision.
-  const candidates = statuses.length === 1 && statuses[0] === 'superseded' ? all : newestOf(all);
-  return readEach(
-    candidates.filter(({ status }) => statuses.length === 0 || statuses.includes(status)),
-    async ({ release: name, namespace, number }) => {
-      const address = { cluster, namespace, name };
-      return listEntry(address, await new History(kube, address, kube.clock).head(number));
-    },
-  );
+  const candidates = (statuses.length === 1 && statuses[0] === 'superseded' ? all : newestOf(all))
+    .filter(({ status }) => statuses.length === 0 || statuses.includes(status))
+    .filter(({ release, uid }) => (filter.name?.test(release) ?? true) && (!selectedIds || selectedIds.has(uid)));
+  const { entries, damaged } = await readEach(candidates, async ({ release: name, namespace, number }) => {
+    const address = { cluster, namespace, name };
+    const record = await new History(kube, address, kube.clock).head(number);
+    return {
+      entry: listEntry(address, record, filter.timeFormat),
+      at: Date.parse(record.info.last_deployed ?? '') || 0,
+    };
+  });
+  if (filter.byDate) entries.sort((a, b) => a.at - b.at);
+  return { entries: entries.map(({ entry }) => entry), damaged };
 }
 
 /** The last `max` revisions, oldest first. */
@@ -59,16 +67,12 @@ export async function listRevisions(
   return readEach(revisions.slice(-max), async ({ number }) => historyEntry(await wholeOrHead(history, number)));
 }
 
-/** Without a number, the newest revision. */
-export async function showRevision(
-  kube: KubeClient,
-  release: ReleaseAddress,
-  revision?: number,
-): Promise<ReleaseDescription> {
+/** Without a number, the newest revision. Nothing in it is masked, and a manifest that was never stored has a stand-in. */
+export async function readRevision(kube: KubeClient, release: ReleaseAddress, revision?: number): Promise<HelmRecord> {
   const history = historyOf(kube, release);
   const number = revision ?? (await history.list()).at(-1)?.number;
   if (number === undefined) throw releaseNotFound(release);
-  return describeRelease(await wholeOrHead(history, number));
+  return wholeOrHead(history, number);
 }
 
 function historyOf(kube: KubeClient, release: ReleaseAddress): History {

@@ -13,7 +13,12 @@ test('control characters are escaped, and JSON keeps its value', () => {
 });
 
 test('a cell cannot start a row or a column', () => {
-  expect(table(['A', 'B'], [['x\ny\tz', 1]])).toEqual(['A    \tB', 'x y z\t1']);
+  expect(
+    table([
+      ['A', 'B'],
+      ['x\ny\tz', 1],
+    ]),
+  ).toEqual(['A    \tB', 'x y z\t1']);
 });
 
 test('progress says each thing once', () => {

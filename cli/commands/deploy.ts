@@ -1,0 +1,114 @@
+import { basename } from 'node:path';
+import { DavitError } from '../../core/errors.ts';
+import { describeRelease, describeWithChart } from '../../core/release/description.ts';
+import { readRevision } from '../../core/release/listing.ts';
+import type { HelmRecord } from '../../core/release/record.ts';
+import type { Goal, RunRequest } from '../../core/run/run.ts';
+import type { RunView } from '../../core/run/view.ts';
+import type { ChartFlags } from '../chart-flags.ts';
+import { CLUSTER, type Cluster, withCluster } from '../cluster.ts';
+import { printAs } from '../formats.ts';
+import { summaryOf } from '../progress.ts';
+import { notesLines, releaseLines } from '../release-text.ts';
+import {
+  follow,
+  hasNone,
+  isDryRun,
+  preview,
+  printPreview,
+  printRun,
+  type RunFlags,
+  succeeded,
+  workOf,
+} from '../runner.ts';
+import { openSource } from '../source.ts';
+import { printResult } from '../terminal.ts';
+
+type InputFlags = RunFlags & ChartFlags & { hideNotes?: boolean; hideSecret?: boolean };
+type InstallFlags = InputFlags & { generateName?: boolean; nameTemplate?: string; replace?: boolean };
+
+export async function deploy(flags: InputFlags, name: string, source: string): Promise<void> {
+  await withRequest(flags, { verb: 'deploy' }, name, source, async (cluster, request) => {
+    if (isDryRun(flags)) return void printPreview(flags, request, await preview(flags, cluster, request));
+    const run = await follow(flags, (drive) => cluster.engine.execute(request, drive));
+    if (!printRun(flags, run, [summaryOf(run)]) || flags.output !== 'table' || flags.hideNotes) return;
+    if (typeof request.bundle !== 'function' && !request.bundle?.chart?.notes) return;
+    const notes = notesLines(describeRelease(await recordOf(cluster, run)));
+    if (notes.length > 0) printResult(notes.join('\n'));
+  });
+}
+
+export async function install(flags: InstallFlags, first?: string, second?: string): Promise<void> {
+  const source = second ?? first;
+  if (source === undefined) throw new DavitError('invalid-option', 'install needs NAME and SOURCE');
+  const name = nameOf(flags, second === undefined ? undefined : first, source);
+  await asHelm(flags, { verb: 'install', replace: flags.replace }, name, source);
+}
+
+export async function upgrade(flags: InputFlags & { install?: boolean }, name: string, source: string): Promise<void> {
+  await asHelm(flags, { verb: 'upgrade', install: flags.install }, name, source);
+}
+
+async function withRequest(
+  flags: InputFlags,
+  goal: Goal,
+  name: string,
+  source: string,
+  act: (cluster: Cluster, request: RunRequest) => Promise<void>,
+): Promise<void> {
+  if (flags.hideSecret && !isDryRun(flags)) throw new DavitError('invalid-option', '--hide-secret needs --dry-run');
+  const work = workOf(flags, goal);
+  await withCluster(flags, async (cluster) => {
+    const release = cluster.release(name);
+    const bundle = await openSource(source, flags, {
+      cluster: cluster.options,
+      reusesValues: goal.verb === 'upgrade',
+      skipCrds: work.options?.crds === 'skip',
+    });
+    await act(cluster, { ...work, release, bundle });
+  });
+}
+
+/** Prints the revision as Helm does, and like Helm nothing if it fails. */
+async function asHelm(flags: InputFlags, goal: Goal, name: string, source: string): Promise<void> {
+  await withRequest(flags, goal, name, source, async (cluster, request) => {
+    const record = await (isDryRun(flags) ? previewed : executed)(flags, cluster, request);
+    if (!record) return;
+    const shown = describeWithChart(record);
+    const { status, first_deployed, last_deployed } = record.info;
+    const isInstall = status === 'pending-install' || record.version === 1 || first_deployed === last_deployed;
+    const headline = isInstall ? 'does not exist. Installing it now.' : 'has been upgraded. Happy Helming!';
+    printAs(flags.output, shown, [
+      ...(goal.verb === 'upgrade' ? [`Release "${name}" ${headline}`] : []),
+      ...releaseLines(shown, { documents: isDryRun(flags), notes: !flags.hideNotes }),
+    ]);
+  });
+}
+
+async function executed(flags: InputFlags, cluster: Cluster, request: RunRequest): Promise<HelmRecord | undefined> {
+  const run = await follow(flags, (drive) => cluster.engine.execute(request, drive));
+  return succeeded(run) ? recordOf(cluster, run) : undefined;
+}
+
+async function previewed(flags: InputFlags, cluster: Cluster, request: RunRequest): Promise<HelmRecord | undefined> {
+  const { record, errors } = await preview(flags, cluster, request);
+  if (!hasNone(errors) || !record) return undefined;
+  return { ...record, info: { ...record.info, description: request.options?.description ?? 'Dry run complete' } };
+}
+
+async function recordOf({ engine, release }: Cluster, run: RunView): Promise<HelmRecord> {
+  return readRevision(await engine.kube(CLUSTER), release(run.release), run.revision ?? undefined);
+}
+
+function nameOf({ generateName, nameTemplate }: InstallFlags, name: string | undefined, source: string): string {
+  const ways = [name !== undefined && 'NAME', generateName && '--generate-name', nameTemplate && '--name-template'];
+  const given = ways.filter(Boolean);
+  if (given.length === 0) throw new DavitError('invalid-option', 'install needs NAME and SOURCE, or --generate-name');
+  if (given.length > 1) throw new DavitError('invalid-option', `${given.join(' and ')} cannot be used together`);
+  if (nameTemplate?.includes('{{')) {
+    const reason = 'Davit runs no Go templates. Give the name itself, or use --generate-name';
+    throw new DavitError('unsupported-flag', `--name-template with {{ }} is not supported: ${reason}`);
+  }
+  const stem = basename(source).replace(/^-$|\..*/s, '') || 'chart';
+  return name ?? (nameTemplate || `${stem}-${Math.floor(Date.now() / 1000)}`);
+}

@@ -1,0 +1,112 @@
+import { DavitError } from '../../core/errors.ts';
+import { isMap, type JsonMap, valueAt } from '../../core/json.ts';
+import type { KubeClient } from '../../core/kube/client.ts';
+import { SECRETS } from '../../core/kube/types.ts';
+import type { ReleaseAddress } from '../../core/release/address.ts';
+import { goTime } from '../../core/release/go-time.ts';
+import { readRevision } from '../../core/release/listing.ts';
+import { overflowSuffix } from '../../core/release/overflow.ts';
+import { type HelmRecord, recordName } from '../../core/release/record.ts';
+import { computedValues } from '../../core/release/values.ts';
+import { CLUSTER, withCluster } from '../cluster.ts';
+import type { OutputFlags } from '../flags.ts';
+import { printAs, yamlOf } from '../formats.ts';
+import type { GlobalFlags } from '../global-flags.ts';
+import { hooksText, releaseLines } from '../release-text.ts';
+import { oneLine, printDocument } from '../terminal.ts';
+
+type GetFlags = GlobalFlags & { revision?: number };
+type Print = (record: HelmRecord, kube: KubeClient, release: ReleaseAddress) => void | Promise<void>;
+
+const APPLY_METHODS = { ssa: 'server-side apply', csa: 'client-side apply' };
+
+export function all(flags: GetFlags, name: string): Promise<void> {
+  return withRecord(flags, name, (record) => {
+    const values = [
+      ...['USER-SUPPLIED VALUES:', yamlOf(whole(record).config ?? {}), ''],
+      ...['COMPUTED VALUES:', yamlOf(allValues(record)), ''],
+    ];
+    printDocument(`${releaseLines(record, { chart: true, values, documents: true }).join('\n')}\n`);
+  });
+}
+
+export function hooks(flags: GetFlags, name: string): Promise<void> {
+  return withRecord(flags, name, (record) => printDocument(hooksText(whole(record))));
+}
+
+export function manifest(flags: GetFlags, name: string): Promise<void> {
+  return withRecord(flags, name, (record) => printDocument(`${whole(record).manifest ?? ''}\n`));
+}
+
+export function notes(flags: GetFlags, name: string): Promise<void> {
+  return withRecord(flags, name, ({ info }) => printDocument(info.notes ? `NOTES:\n${info.notes}\n` : ''));
+}
+
+export function values(flags: GetFlags & OutputFlags & { all?: boolean }, name: string): Promise<void> {
+  return withRecord(flags, name, (record) => {
+    const shown = flags.all ? allValues(whole(record)) : (whole(record).config ?? null);
+    printAs(flags.output, shown, [flags.all ? 'COMPUTED VALUES:' : 'USER-SUPPLIED VALUES:', yamlOf(shown)]);
+  });
+}
+
+export function metadata(flags: GetFlags & OutputFlags, name: string): Promise<void> {
+  return withRecord(flags, name, async ({ chart, version, info, apply_method }, kube, { namespace }) => {
+    const secret = await kube.resource(SECRETS, namespace).metadata().get(recordName(name, version));
+    const { annotations, dependencies } = chart?.metadata ?? ({} as JsonMap);
+    const shown = {
+      name,
+      chart: chart?.metadata?.name ?? '',
+      version: chart?.metadata?.version ?? '',
+      appVersion: chart?.metadata?.appVersion ?? '',
+      annotations,
+      labels: secret.metadata.labels,
+      dependencies,
+      namespace,
+      revision: version,
+      status: info.status,
+      deployedAt: goTime(info.last_deployed, '2006-01-02T15:04:05Z07:00'),
+      applyMethod: apply_method,
+    };
+    const dependencyNames = [dependencies ?? []].flat().map((dependency) => valueAt(dependency, 'name'));
+    const lines = [
+      `NAME: ${name}`,
+      `CHART: ${shown.chart}`,
+      `VERSION: ${shown.version}`,
+      `APP_VERSION: ${shown.appVersion}`,
+      `ANNOTATIONS: ${pairs(annotations)}`,
+      `LABELS: ${pairs(shown.labels)}`,
+      `DEPENDENCIES: ${dependencyNames.sort().join(',')}`,
+      `NAMESPACE: ${namespace}`,
+      `REVISION: ${version}`,
+      `STATUS: ${info.status}`,
+      `DEPLOYED_AT: ${shown.deployedAt}`,
+      `APPLY_METHOD: ${apply_method ? APPLY_METHODS[apply_method] : 'client-side apply (defaulted)'}`,
+    ];
+    printAs(flags.output, shown, lines.map(oneLine));
+  });
+}
+
+function withRecord(flags: GetFlags, name: string, print: Print): Promise<void> {
+  return withCluster(flags, async ({ engine, release }) => {
+    const kube = await engine.kube(CLUSTER);
+    await print(await readRevision(kube, release(name), flags.revision || undefined), kube, release(name));
+  });
+}
+
+/** A stand-in must not pass for the revision's manifest, nor its lack of values for the user's choice. */
+function whole(record: HelmRecord): HelmRecord {
+  if (!overflowSuffix(record)) return record;
+  throw new DavitError(
+    'incomplete-record',
+    `revision ${record.version} was never stored whole, or its Secrets are gone`,
+  );
+}
+
+function allValues({ chart, config }: HelmRecord): JsonMap {
+  return computedValues(chart?.values ?? {}, config ?? {});
+}
+
+function pairs(map: unknown): string {
+  const keys = isMap(map) ? Object.keys(map).sort() : [];
+  return keys.map((key) => `${key}=${valueAt(map, key)}`).join(',');
+}

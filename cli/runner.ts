@@ -1,0 +1,98 @@
+import { hostname } from 'node:os';
+import type { DriveOptions } from '../core/engine.ts';
+import type { Preview } from '../core/plan/preview.ts';
+import type { Goal, RunRequest } from '../core/run/run.ts';
+import type { RunEvent, RunView } from '../core/run/view.ts';
+import { parseInteger } from '../functions/scalars.ts';
+import { runOptionsOf, SETTINGS_OF, type Settings } from '../functions/settings.ts';
+import type { Cluster } from './cluster.ts';
+import { type BudgetFlags, flagOf, type OutputFlags } from './flags.ts';
+import { printAs } from './formats.ts';
+import type { GlobalFlags } from './global-flags.ts';
+import { objectOf, plainProgress } from './progress.ts';
+import { stopSignal } from './signals.ts';
+import { printError, printNote } from './terminal.ts';
+
+export type RunFlags = GlobalFlags & OutputFlags & BudgetFlags & Settings & { dryRun?: 'client' | 'server' | 'none' };
+type Work = Omit<RunRequest, 'release'>;
+type Listener = (event: RunEvent) => void;
+
+let cancel: AbortSignal | undefined;
+
+/** Refuses senseless flags, and needs no cluster for that. */
+export function workOf(flags: RunFlags, goal: Goal): Work {
+  const options = runOptionsOf(flags, flagOf, goal.verb);
+  const { HELM_MAX_HISTORY, USER } = process.env;
+  if (HELM_MAX_HISTORY && SETTINGS_OF[goal.verb].includes('historyMax')) {
+    options.historyMax ??= parseInteger(HELM_MAX_HISTORY, 'HELM_MAX_HISTORY', 0);
+  }
+  return { goal, options, startedBy: [USER, hostname()].filter(Boolean).join('@') };
+}
+
+export function isDryRun({ dryRun }: RunFlags): boolean {
+  return dryRun === 'client' || dryRun === 'server';
+}
+
+/** Drives a run with its progress on standard error. From here on, a signal cancels instead of ending the process. */
+export async function follow(
+  flags: RunFlags,
+  drive: (options: DriveOptions) => Promise<RunView>,
+  onEvent: Listener = plainProgress(printNote),
+): Promise<RunView> {
+  if (!cancel) {
+    cancel = stopSignal();
+    cancel.addEventListener('abort', () =>
+      printNote('Cancelling. A second signal stops at once and leaves the run open.'),
+    );
+  }
+  const run = await drive({ limits: { seconds: flags.stepSeconds, requests: flags.stepRequests }, cancel, onEvent });
+  for (const message of run.warnings) onEvent({ type: 'warning', message });
+  return run;
+}
+
+export async function preview(flags: RunFlags, { engine }: Cluster, request: RunRequest): Promise<Preview> {
+  const progress = plainProgress(printNote);
+  // Any other line of progress would read as if something had been done.
+  const onEvent: Listener = (event) => event.type === 'warning' && progress(event);
+  const result = await engine.preview(request, { onEvent, check: flags.dryRun === 'server' ? 'server' : 'client' });
+  for (const message of result.warnings) onEvent({ type: 'warning', message });
+  return result;
+}
+
+/** Prints what a run would change, and tells whether it could. */
+export function printPreview(
+  flags: RunFlags,
+  { release }: RunRequest,
+  { changes, warnings, errors }: Preview,
+): boolean {
+  const lines = changes.map((change) => `would ${change.action} ${objectOf(change)}`);
+  const summary = `Dry run complete: release "${release.name}" was not changed`;
+  const result = {
+    dryRun: flags.dryRun,
+    namespace: release.namespace,
+    release: release.name,
+    changes,
+    warnings,
+    errors,
+  };
+  printAs(flags.output, result, errors.length > 0 ? [] : [...lines, summary]);
+  return hasNone(errors);
+}
+
+/** Prints a run, or for people `lines` if it succeeded, and tells whether it did. */
+export function printRun(flags: OutputFlags, run: RunView, lines: string[]): boolean {
+  printAs(flags.output, run, run.status === 'succeeded' ? lines : []);
+  return succeeded(run);
+}
+
+/** If it did not, prints why and makes the command fail. */
+export function succeeded({ id, status, errors }: RunView): boolean {
+  return status === 'succeeded' || hasNone(errors.length > 0 ? errors : [{ message: `run ${id} is ${status}` }]);
+}
+
+/** If there are any, prints them and makes the command fail. */
+export function hasNone(errors: Parameters<typeof printError>[0][]): boolean {
+  for (const error of errors) printError(error);
+  if (errors.length > 0) process.exitCode = 1;
+  return errors.length === 0;
+}
