@@ -1,0 +1,153 @@
+import { DavitError, hasCode, messageOf } from '../errors.ts';
+import { isMap, valueAt } from '../json.ts';
+import type { KubeObject, Unstructured } from '../kube/object.ts';
+import type { ManifestDocument } from '../manifest/document.ts';
+import { type Expression, parseExpression } from './expression.ts';
+import { PathWalker } from './jsonpath.ts';
+import type { Path } from './jsonpath-syntax.ts';
+import { compare, isScalar } from './jsonpath-values.ts';
+import { failed, pending, ready, type Verdict } from './verdict.ts';
+
+const SUCCESS = 'helm.sh/readiness-success';
+const FAILURE = 'helm.sh/readiness-failure';
+const MOST_SHOWN = 3;
+
+interface Rules {
+  success: Expression[];
+  failure: Expression[];
+}
+
+/** Refuses a malformed annotation. Returns a warning when only one of the two is there. */
+export function checkCustomReadiness({ object, file, line }: ManifestDocument): string | undefined {
+  const where = `${file}:${line}: ${object.kind}/${object.metadata.name ?? object.metadata.generateName}`;
+  const [success, failure] = [SUCCESS, FAILURE].map((key) => within(`${where}: `, () => expressionsOf(object, key)));
+  if (!success === !failure) return undefined;
+  const [present, absent] = success ? [SUCCESS, FAILURE] : [FAILURE, SUCCESS];
+  return `${where}: annotation ${present} is ignored without ${absent}; the usual readiness rules apply`;
+}
+
+export function hasCustomReadiness(object: KubeObject): boolean {
+  return rulesOf(object) !== undefined;
+}
+
+/** Undefined when the usual rules apply. */
+export function judgeCustom(object: Unstructured): Verdict | undefined {
+  const rules = rulesOf(object);
+  if (!rules) return undefined;
+  const { deletionTimestamp, generation } = object.metadata;
+  if (deletionTimestamp) return pending('it is being deleted');
+  if (isOutdated(object.status, generation)) {
+    return pending(
+      `its status is of generation ${valueAt(object.status, 'observedGeneration')}, not yet of ${generation}`,
+    );
+  }
+  try {
+    return judgeStatus(rules, object.status, generation);
+  } catch (error) {
+    if (!hasCode(error, 'costly-path')) throw error;
+    return failed(`its readiness expressions cannot be evaluated: ${messageOf(error)}`);
+  }
+}
+
+function judgeStatus({ success, failure }: Rules, status: unknown, generation: number | undefined): Verdict {
+  let hasPassedOver = false;
+  const walker = new PathWalker((value) => {
+    const isHidden = isCondition(value) && isOutdated(value, generation);
+    hasPassedOver ||= isHidden;
+    return isHidden;
+  });
+  const evaluate = ({
+    text,
+    path,
+    operator,
+    value,
+  }: Expression): { text: string; found: unknown[]; match: unknown } => {
+    const found = walker.select(relativeTo(status, path), status);
+    return { text: brief(text, 160), found, match: found.find((each) => compare(each, operator, value)) };
+  };
+
+  const cause = failure.map(evaluate).find(({ match }) => match !== undefined);
+  if (cause) return failed(`its failure expression ${cause.text} is true (found ${shown(cause.match)})`);
+  const outcomes = success.map(evaluate);
+  const proof = outcomes.find(({ match }) => match !== undefined);
+  if (proof) return ready(`its success expression ${proof.text} is true`);
+  const awaited = few(outcomes, ' or ', ({ text, found }) => `${text} (found ${few(found, ', ', shown) || 'nothing'})`);
+  return pending(`waiting for ${awaited}${hasPassedOver ? '; conditions of an older generation do not count' : ''}`);
+}
+
+/** `{.status.phase}`, as written for kubectl, means `{.phase}`, unless the status has a `status` map of its own. */
+function relativeTo(status: unknown, path: Path): Path {
+  const [first, ...rest] = path;
+  const repeatsStatus = first?.type === 'field' && first.name === 'status' && rest.length > 0;
+  const inner = valueAt(status, 'status');
+  return repeatsStatus && !isMap(inner) && !Array.isArray(inner) ? rest : path;
+}
+
+/** Told by shape, since some kinds keep conditions deeper down, as a Gateway does for each listener. */
+function isCondition(value: unknown): boolean {
+  return isMap(value) && typeof value.type === 'string' && value.status !== undefined;
+}
+
+function isOutdated(report: unknown, generation: number | undefined): boolean {
+  return compare(valueAt(report, 'observedGeneration'), '<', generation);
+}
+
+function rulesOf(object: KubeObject): Rules | undefined {
+  try {
+    const [success, failure] = [expressionsOf(object, SUCCESS), expressionsOf(object, FAILURE)];
+    return success && failure && { success, failure };
+  } catch (error) {
+    if (!hasCode(error, 'invalid-manifest')) throw error;
+    return undefined;
+  }
+}
+
+function expressionsOf(object: KubeObject, key: string): Expression[] | undefined {
+  const annotation = valueAt(object.metadata, 'annotations', key);
+  if (annotation === undefined || annotation === null) return undefined;
+  const texts = stringsIn(annotation);
+  if (!texts?.length) {
+    const cause = texts
+      ? 'the list is empty'
+      : `expected a JSON list of strings in a string, such as '["{.phase} == Ready"]'`;
+    throw new DavitError('invalid-manifest', `annotation ${key}: ${cause}`);
+  }
+  return texts.map((text) =>
+    within(`annotation ${key}, expression \`${brief(text, 160)}\`: `, () => parseExpression(text)),
+  );
+}
+
+function stringsIn(annotation: unknown): string[] | undefined {
+  if (typeof annotation !== 'string') return undefined;
+  try {
+    const list: unknown = JSON.parse(annotation);
+    return Array.isArray(list) && list.every((item) => typeof item === 'string') ? list : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function within<T>(prefix: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!hasCode(error, 'invalid-manifest')) throw error;
+    throw new DavitError('invalid-manifest', prefix + messageOf(error));
+  }
+}
+
+function few<T>(items: T[], separator: string, describe: (item: T) => string): string {
+  const listed = items.slice(0, MOST_SHOWN).map(describe).join(separator);
+  return items.length > MOST_SHOWN ? `${listed}${separator}${items.length - MOST_SHOWN} more` : listed;
+}
+
+function shown(value: unknown): string {
+  if (typeof value === 'string') return `"${brief(value, 60)}"`;
+  if (isScalar(value) || value === null) return String(value);
+  return Array.isArray(value) ? 'a list' : 'a map';
+}
+
+/** One short line, with nothing in it that a terminal would act on. */
+function brief(text: string, length: number): string {
+  return (text.length > length ? `${text.slice(0, length)}...` : text).replace(/\p{Cc}/gu, ' ');
+}
