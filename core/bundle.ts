@@ -1,5 +1,6 @@
 import { DavitError } from './errors.ts';
 import type { JsonMap } from './json.ts';
+import type { ChartOrder } from './order/order.ts';
 import type { ReleaseAddress } from './release/address.ts';
 import type { HelmRecord, RecordChart } from './release/record.ts';
 
@@ -18,6 +19,7 @@ export interface RenderedChart extends RecordChart {
   revision?: number;
   /** It took values from the revision before that one, so a run that would write another revision refuses it. */
   reusedValues?: boolean;
+  order?: ChartOrder;
 }
 
 /** What a chart is rendered against. */

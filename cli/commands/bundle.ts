@@ -23,7 +23,7 @@ export async function bundle(flags: BundleFlags, name: string, source: string): 
 
 async function deliver(result: Bundle, { out }: BundleFlags): Promise<void> {
   // A bad manifest is refused now. Whether an empty one is intended is for the deploy to say.
-  contentOfBundle(result, true);
+  contentOfBundle(result, { allowEmpty: true, ordered: 'if-declared' });
   const text = stringifyJson(result, 2);
   if (out) await replaceFile(out, `${text}\n`);
   else printResult(text);

@@ -1,20 +1,29 @@
 import type { Action, Operation, Step } from './plan.ts';
 
+type Shared = Pick<Operation, 'group' | 'since'>;
 type Addition = Action & Pick<Operation, 'checkpoint'>;
 
 /** Adds operations to a plan, each batch after the one before. */
 export class Chain {
   readonly operations: Operation[];
+  readonly #shared: Shared;
   #tail: number[];
 
-  constructor(operations: Operation[] = [], after: number[] = []) {
+  /** Given another chain's operations, it is a branch of the same graph. */
+  constructor(operations: Operation[] = [], after: number[] = [], shared: Shared = {}) {
     this.operations = operations;
+    this.#shared = shared;
     this.#tail = after;
   }
 
   /** What the next batch will come after. */
   get tail(): number[] {
     return this.#tail;
+  }
+
+  /** Goes on after the ends of branches. */
+  follow(ends: number[]): void {
+    this.#tail = ends;
   }
 
   /** Adds actions that run side by side, and returns their ids. */
@@ -30,7 +39,7 @@ export class Chain {
 
   #push(step: Step, actions: Addition[]): number[] {
     const after = this.#tail;
-    this.#tail = actions.map((action) => this.operations.push({ ...action, step, after }) - 1);
+    this.#tail = actions.map((action) => this.operations.push({ ...action, ...this.#shared, step, after }) - 1);
     return this.#tail;
   }
 }

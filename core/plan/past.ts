@@ -1,6 +1,7 @@
 import { type Clock, formatDuration } from '../clock.ts';
 import { DavitError, hasCode } from '../errors.ts';
 import { type ObjectRef, statedRef } from '../manifest/identity.ts';
+import type { Order } from '../order/order.ts';
 import type { Revision } from '../release/history.ts';
 import { type ApplyMethod, isPending } from '../release/record.ts';
 import type { RunOptions } from '../run/options.ts';
@@ -17,6 +18,7 @@ export interface Holdings {
   objects: ObjectRef[];
   /** Undefined for a revision of Helm's, which says nothing of those before it. */
   leftovers?: ObjectRef[];
+  order?: Order<string>;
 }
 
 export interface Past {
@@ -27,11 +29,13 @@ export interface Past {
   /** The newest revision with a ledger. */
   ledger?: Revision;
   applyMethod?: ApplyMethod;
+  /** The orders that those objects were deployed in, the deployed revision's first. */
+  orders: Order<string>[];
 }
 
 /** Walks back through the history until a ledger, or the deployed revision and the failures before it, tell the rest. */
 export async function recallPast(workspace: Workspace, revisions: Revision[]): Promise<Past> {
-  const past: Past = { objects: [], deployed: [] };
+  const past: Past = { objects: [], deployed: [], orders: [] };
   const deployed = revisions.findLast((revision) => revision.status === 'deployed');
   for (const revision of revisions.toReversed()) {
     if (revision.status === 'uninstalled') break;
@@ -40,6 +44,7 @@ export async function recallPast(workspace: Workspace, revisions: Revision[]): P
     if (past.ledger && revision !== deployed) continue;
     const holdings = await holdingsOf(workspace, revision);
     past.applyMethod ??= holdings.applyMethod;
+    if (holdings.order && workspace.options.ordered !== false) past.orders.unshift(holdings.order);
     if (revision === deployed) past.deployed = holdings.objects;
     if (past.ledger) continue;
     past.objects = past.objects.concat(holdings.objects, revision === deployed ? [] : (holdings.leftovers ?? []));
@@ -58,7 +63,10 @@ export async function holdingsOf(workspace: Workspace, revision: Revision): Prom
 
 async function readHoldings(workspace: Workspace, revision: Revision): Promise<Holdings> {
   const ledger = (await workspace.ledgerOf(revision))?.value;
-  if (ledger) return { applyMethod: ledger.applyMethod, objects: ledger.objects, leftovers: ledger.leftovers };
+  if (ledger) {
+    const { applyMethod, objects, leftovers, order } = ledger;
+    return { applyMethod, objects, leftovers, order };
+  }
   const applyMethod = (await workspace.history.head(revision.number)).apply_method ?? 'csa';
   try {
     const { objects } = await workspace.contentOf(revision.number);

@@ -1,6 +1,7 @@
 import type { Clock } from '../clock.ts';
 import type { HookEvent } from '../manifest/document.ts';
 import type { ObjectRef } from '../manifest/identity.ts';
+import type { Order } from '../order/order.ts';
 import type { Revision } from '../release/history.ts';
 import type { RevisionStatus } from '../release/record.ts';
 
@@ -19,6 +20,8 @@ export type Target = ObjectRef &
 export type Action =
   /** Does nothing. One edge to it stands for an edge to each operation before it. */
   | { type: 'join' }
+  /** Does nothing either. Until it is done, its group has not started. */
+  | { type: 'start-group' }
   /** Stops the run if Helm has touched the release. After the one that is `last`, the run can no longer be stopped. */
   | { type: 'check-history'; last?: boolean }
   | { type: 'open-revision'; status: RevisionStatus; description: string }
@@ -36,8 +39,8 @@ export type Action =
   /** Fails if the API server does not know one of the object's fields. */
   | { type: 'validate'; target: number }
   | { type: 'apply'; target: number }
-  | { type: 'delete'; target: number }
-  | { type: 'await'; targets: number[]; until: 'ready' | 'gone' | 'idle' }
+  | { type: 'delete'; target: number; foreground?: boolean }
+  | { type: 'await'; targets: number[]; until: 'ready' | 'gone' | 'idle'; limitMs?: number }
   | { type: 'hook'; target: number; event: HookEvent; deleteOn: ('success' | 'failure')[] }
   | { type: 'delete-hook'; hook: number };
 
@@ -47,6 +50,10 @@ export type Operation = Action & {
   after: number[];
   /** Progress is saved first, because what came before could not be repeated afterwards. */
   checkpoint?: boolean;
+  /** In an ordered release, the label of its group. */
+  group?: string;
+  /** The operation from whose start its timeout counts, when that is not its own. */
+  since?: number;
 };
 
 export type OperationOf<Type extends Action['type']> = Extract<Operation, { type: Type }>;
@@ -62,6 +69,8 @@ export interface Plan {
   labels: Record<string, string>;
   targets: Target[];
   operations: Operation[];
+  /** Of the targets, if the revision is an ordered one. */
+  order?: Order<number>;
   /** Records that `--history-max` drops, whether the run succeeds or fails. */
   expired: { revision: number; uid: string }[];
 }

@@ -1,28 +1,19 @@
 import { emptyInput } from '../bundle.ts';
 import { DavitError } from '../errors.ts';
 import { sameJson } from '../json.ts';
-import type { HookEvent } from '../manifest/document.ts';
-import { isCrd, keyOf } from '../manifest/identity.ts';
+import { keyOf } from '../manifest/identity.ts';
+import { mapMembers, type Order } from '../order/order.ts';
 import { type Content, recordBody } from '../release/content.ts';
 import type { Revision } from '../release/history.ts';
 import type { Workspace } from '../run/workspace.ts';
 import { surveyTargets } from './findings.ts';
 import { Chain } from './graph.ts';
-import type { PlacedHook } from './hooks.ts';
-import { addHooks, addIdleWait, hooksFor } from './hooks.ts';
-import { appliesCrds, type Intent, intentOf } from './intent.ts';
-import { crdNameOf } from './kinds.ts';
+import { appliesCrds, intentOf } from './intent.ts';
 import { checkHelmIsIdle, expiredOf, holdingsOf, recallPast, repairsOf } from './past.ts';
-import { type Action, type Plan, planOn, type Target } from './plan.ts';
+import { type Plan, planOn, type Target } from './plan.ts';
+import { addRevision, addWait, type Parts } from './sequence.ts';
 import { reasonToKeep, Targets } from './targets.ts';
-import { addApplies, addDeletes, indexes, type Placed } from './tiers.ts';
-
-interface Parts {
-  crds: Placed[];
-  objects: Placed[];
-  hooks: PlacedHook[];
-  leftovers: Placed[];
-}
+import type { Placed } from './tiers.ts';
 
 /** Plans an install, an upgrade or a rollback. */
 export async function planRevision(workspace: Workspace, revisions: Revision[]): Promise<Plan> {
@@ -40,7 +31,8 @@ export async function planRevision(workspace: Workspace, revisions: Revision[]):
   stage.base = intent.base?.number;
 
   const past = await recallPast(workspace, revisions);
-  const applyMethod = intent.source ? (await holdingsOf(workspace, intent.source)).applyMethod : past.applyMethod;
+  const restored = intent.source && (await holdingsOf(workspace, intent.source));
+  const { applyMethod } = restored ?? past;
   stage.strategy = options.strategy ?? workspace.choices.strategy[applyMethod ?? 'ssa'];
   workspace.strategy.check?.(options);
   stage.ledger ??= past.ledger;
@@ -57,6 +49,8 @@ export async function planRevision(workspace: Workspace, revisions: Revision[]):
   const allCrds = targets.documents(content, 'crds');
   const parts: Parts = {
     objects,
+    order: placedOrder(objects, content.order, options.ordered === false ? undefined : restored?.order),
+    pastOrders: past.orders,
     crds: appliesCrds(options, intent)
       ? allCrds.filter((crd) => !objects.some((object) => keyOf(object) === keyOf(crd)))
       : [],
@@ -77,6 +71,7 @@ export async function planRevision(workspace: Workspace, revisions: Revision[]):
     ...planOn(last, clock, targets.all, chain.operations),
     revision: (last?.number ?? 0) + 1,
     labels: intent.labels,
+    order: parts.order && mapMembers(parts.order, (target) => target.index),
     expired: expiredOf(revisions, options.historyMax),
   };
   if (
@@ -107,51 +102,14 @@ export async function planRevision(workspace: Workspace, revisions: Revision[]):
   return plan;
 }
 
-function addRevision(chain: Chain, workspace: Workspace, intent: Intent, parts: Parts, isSettled: boolean): void {
-  const { action } = intent;
-  const pre: HookEvent = `pre-${action}`;
-  const isCurrent = (target: Target): boolean => workspace.findingOf(target) === 'current';
-  const preHooks = hooksFor(parts.hooks, pre);
-  const prune = (): void => {
-    if (parts.leftovers.length > 0) chain.add('prune', { type: 'check-history' });
-    addDeletes(chain, 'prune', parts.leftovers);
-  };
-
-  const checks = preHooks.length > 0 ? fieldChecks(workspace, parts) : { early: [], late: [] };
-
-  chain.add('plan', checks.early);
-  chain.add('plan', { type: 'open-revision', status: `pending-${action}`, description: intent.underWay });
-  if (!isSettled) addIdleWait(chain, 'pre-hooks', parts.hooks);
-  addApplies(chain, preHooks.length > 0 ? 'pre-hooks' : 'apply', parts.crds, isCurrent);
-  chain.add('pre-hooks', checks.late);
-  addHooks(chain, 'pre-hooks', preHooks, pre);
-  // A hook may change or delete what was found before it ran.
-  if (preHooks.length > 0) chain.add('apply', { type: 'survey' });
-  addApplies(chain, 'apply', parts.objects, isCurrent);
-  if (intent.verb !== 'deploy') prune();
-  addWait(chain, workspace, parts.objects);
-  if (intent.verb === 'deploy') prune();
-  addHooks(chain, 'post-hooks', parts.hooks, `post-${action}`);
-  chain.add('finish', { type: 'check-history', last: true });
-  chain.add('finish', { type: 'close-revision', status: 'deployed', description: intent.done });
-}
-
-/**
- * Checks changed objects for unknown fields before a hook runs, so that a typo cannot strand a migration. An object
- * whose CRD changes can only be checked after that, which is too late unless the CRD is from a chart's `crds/`.
- */
-function fieldChecks(workspace: Workspace, { objects, crds, hooks }: Parts): Record<'early' | 'late', Action[]> {
-  const isChanging = (target: Target): boolean => !['current', 'left'].includes(workspace.findingOf(target) as string);
-  const definitions = (targets: Target[]): Set<string> =>
-    new Set(targets.filter((target) => isCrd(target) && isChanging(target)).map((crd) => crd.name));
-  const before = definitions(crds);
-  const after = definitions([...objects, ...hooks.map((hook) => hook.target)]);
-  const checks: Record<'early' | 'late', Action[]> = { early: [], late: [] };
-  for (const target of workspace.options.fieldValidation === 'Strict' ? objects.filter(isChanging) : []) {
-    const crd = crdNameOf(workspace.kinds.typeOf(target));
-    if (!after.has(crd)) checks[before.has(crd) ? 'late' : 'early'].push({ type: 'validate', target: target.index });
-  }
-  return checks;
+/** An input's order names documents, and a stored one keys. */
+function placedOrder(objects: Placed[], declared?: Order<number>, stored?: Order<string>): Order<Placed> | undefined {
+  const order: Order<number | string> | undefined = declared ?? stored;
+  if (!order) return undefined;
+  const places = new Map(
+    objects.map((target) => [declared && 'document' in target ? target.document : keyOf(target), target]),
+  );
+  return mapMembers(order, (member) => places.get(member));
 }
 
 /** Values that were reused from one revision would silently undo those of a later one. */
@@ -163,16 +121,10 @@ function checkRendering(workspace: Workspace, { chart }: Content, revision: numb
   workspace.warn(moved);
 }
 
-function addWait(chain: Chain, { waiter, kinds }: Workspace, objects: Placed[]): void {
-  const awaited = objects.filter((target) => !isCrd(target) && waiter.covers(kinds.typeOf(target)));
-  if (waiter.awaitsRelease && awaited.length > 0) {
-    chain.add('wait', { type: 'await', targets: indexes(awaited), until: 'ready' });
-  }
-}
-
 async function changesNothing(workspace: Workspace, parts: Parts, content: Content, last: Revision): Promise<boolean> {
   const isSettled = (target: Target): boolean => ['current', 'left'].includes(workspace.findingOf(target) as string);
   if (parts.leftovers.length > 0 || ![...parts.crds, ...parts.objects].every(isSettled)) return false;
+  if (!sameJson((await holdingsOf(workspace, last)).order, parts.order && mapMembers(parts.order, keyOf))) return false;
   const before = await workspace.history.read(last.number);
   const after = recordBody(workspace.release.name, content);
   const essence = ({ hooks = [], config = {} }: typeof after): unknown => [

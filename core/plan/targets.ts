@@ -2,6 +2,7 @@ import type { Unstructured } from '../kube/object.ts';
 import type { ManifestDocument } from '../manifest/document.ts';
 import { holdsData, isCrd, isNamespace, keyOf, nameOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
 import { prerequisiteKinds } from '../manifest/kind-order.ts';
+import { hasCustomReadiness } from '../readiness/custom.ts';
 import type { Content } from '../release/content.ts';
 import type { Workspace } from '../run/workspace.ts';
 import type { PlacedHook } from './hooks.ts';
@@ -62,7 +63,13 @@ export class Targets {
   }
 
   #add(target: Target, object?: Unstructured): Placed {
-    return { ...target, index: this.all.push(target) - 1, needs: prerequisiteKinds(object ?? target) };
+    const needs = prerequisiteKinds(object ?? target);
+    return {
+      ...target,
+      index: this.all.push(target) - 1,
+      needs,
+      hasCustomReadiness: object && hasCustomReadiness(object),
+    };
   }
 }
 

@@ -1,11 +1,18 @@
 import { isCrd } from '../manifest/identity.ts';
 import { tierOf } from '../manifest/kind-order.ts';
+import type { Workspace } from '../run/workspace.ts';
 import type { Chain } from './graph.ts';
 import type { Step, Target } from './plan.ts';
 
-/** A target with its index in the plan, and the kinds of its own tier that it must follow. */
-export type Placed = Target & { index: number; needs: string[] };
+/** A target, with what the planner needs to know of it and the plan does not. */
+export type Placed = Target & {
+  index: number;
+  /** The kinds of its own tier that it must follow. */
+  needs: string[];
+  hasCustomReadiness?: boolean;
+};
 
+const WORKLOADS = 2;
 const CUSTOM_RESOURCES = 4;
 
 export function indexes(targets: Placed[]): number[] {
@@ -33,24 +40,41 @@ export function batchesOf(targets: Placed[]): Placed[][] {
 }
 
 /** A CRD that is written is awaited, whatever the waiter, since objects of its kind cannot be applied before. */
-export function addApplies(chain: Chain, step: Step, targets: Placed[], isCurrent: (target: Target) => boolean): void {
+export function addApplies(chain: Chain, step: Step, targets: Placed[], workspace: Workspace): void {
   for (const batch of batchesOf(targets)) {
     chain.add(
       step,
       batch.map(({ index }) => ({ type: 'apply', target: index }) as const),
     );
-    const crds = batch.filter((target) => isCrd(target) && !isCurrent(target));
+    const crds = batch.filter((target) => isCrd(target) && workspace.findingOf(target) !== 'current');
     if (crds.length > 0) chain.add(step, { type: 'await', targets: indexes(crds), until: 'ready' });
   }
 }
 
-/** In reverse. Custom resources are gone before anything else goes, since their finalizers may need the rest. */
-export function addDeletes(chain: Chain, step: Step, targets: Placed[]): void {
+/** Those that a wait for readiness has to look at. */
+export function awaitedOf({ waiter, kinds }: Workspace, targets: Placed[]): Placed[] {
+  return targets.filter(
+    (target) => target.hasCustomReadiness || (!isCrd(target) && waiter.covers(kinds.typeOf(target))),
+  );
+}
+
+/**
+ * In reverse. Custom resources are gone before anything else goes, since their finalizers may need the rest.
+ * `withPods` keeps a workload until its pods are gone, for when something waits for that.
+ */
+export function addDeletes(chain: Chain, step: Step, targets: Placed[], withPods: boolean = false): void {
   const batches = batchesOf(targets).reverse();
   for (const batch of batches) {
     chain.add(
       step,
-      batch.map(({ index }) => ({ type: 'delete', target: index }) as const),
+      batch.map(
+        (target) =>
+          ({
+            type: 'delete',
+            target: target.index,
+            foreground: (withPods && tierOf(target) === WORKLOADS) || undefined,
+          }) as const,
+      ),
     );
     if (batch !== batches.at(-1) && batch.some((target) => tierOf(target) === CUSTOM_RESOURCES)) {
       chain.add(step, { type: 'await', targets: indexes(batch), until: 'gone' });

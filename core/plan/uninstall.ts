@@ -5,11 +5,12 @@ import type { Revision } from '../release/history.ts';
 import type { Workspace } from '../run/workspace.ts';
 import { surveyTargets } from './findings.ts';
 import { Chain } from './graph.ts';
+import { addOrderedDeletes } from './groups.ts';
 import { addHooks, addIdleWait } from './hooks.ts';
 import { recallPast, repairsOf } from './past.ts';
 import { type Plan, planOn } from './plan.ts';
 import { Targets } from './targets.ts';
-import { addDeletes, indexes } from './tiers.ts';
+import { indexes } from './tiers.ts';
 
 export async function planUninstall(workspace: Workspace, revisions: Revision[], keepHistory: boolean): Promise<Plan> {
   const last = revisions.at(-1) as Revision;
@@ -78,7 +79,7 @@ async function addRemoval(
   if (last.status !== 'deployed') addIdleWait(chain, 'pre-hooks', hooks);
   addHooks(chain, 'pre-hooks', hooks, 'pre-delete');
   chain.add('prune', { type: 'check-history' });
-  addDeletes(chain, 'prune', leftovers);
+  addOrderedDeletes(chain, 'prune', leftovers, past.orders);
   if (waiter.awaitsRelease) chain.add('wait', { type: 'await', targets: indexes(leftovers), until: 'gone' });
   addHooks(chain, 'post-hooks', hooks, 'post-delete');
   chain.add('finish', { type: 'note-remains' });

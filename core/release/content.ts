@@ -2,21 +2,46 @@ import { type Bundle, emptyInput, type RenderedChart } from '../bundle.ts';
 import type { Hook, HookEvent, Manifest, ManifestDocument } from '../manifest/document.ts';
 import { compareForInstall } from '../manifest/kind-order.ts';
 import { readManifest } from '../manifest/reader.ts';
+import { withoutDependsOn } from '../order/annotations.ts';
+import type { Order } from '../order/order.ts';
+import { isOrderDeclared, orderOf } from '../order/ordering.ts';
+import { checkCustomReadiness } from '../readiness/custom.ts';
 import { type HelmRecord, type RecordHook, recordName } from './record.ts';
 
 /** Everything that a revision holds, parsed. A deploy stores it once, so that no later invocation reads YAML. */
 export interface Content extends Manifest {
   version: 1;
   chart?: RenderedChart;
+  /** Of the objects, by index, if they are to be deployed in order. */
+  order?: Order<number>;
 }
 
-export function contentOfBundle(bundle: Bundle, allowEmpty: boolean): Content {
-  const manifest = readManifest(bundle.manifests);
-  const documents = manifest.objects.length + manifest.hooks.length + manifest.crds.length;
-  if (documents === 0 && !bundle.chart && !allowEmpty) {
+export function contentOfBundle(
+  bundle: Bundle,
+  options: { allowEmpty: boolean; ordered: boolean | 'if-declared' },
+): Content {
+  const { objects, hooks, crds, warnings } = readManifest(bundle.manifests);
+  if (objects.length + hooks.length + crds.length === 0 && !bundle.chart && !options.allowEmpty) {
     throw emptyInput(`${bundle.manifests.map((file) => file.name).join(', ') || 'the input'} holds no objects`);
   }
-  return { version: 1, ...manifest, chart: bundle.chart };
+  const isDeclared = isOrderDeclared(objects, bundle.chart?.order);
+  const isOrdered = options.ordered === 'if-declared' ? isDeclared : options.ordered;
+  const ordering = isOrdered ? orderOf(objects, bundle.chart?.order) : undefined;
+  if (isDeclared && !isOrdered)
+    warnings.push('the input declares an order, which is followed only with --wait=ordered or --ordered');
+  return {
+    version: 1,
+    objects: objects.map(withoutDependsOn),
+    hooks: hooks.map(withoutDependsOn),
+    crds: crds.map(withoutDependsOn),
+    warnings: [
+      ...warnings,
+      ...objects.flatMap((object) => checkCustomReadiness(object) ?? []),
+      ...(ordering?.warnings ?? []),
+    ],
+    chart: bundle.chart,
+    order: ordering?.order,
+  };
 }
 
 export function contentOfRecord(record: HelmRecord): Content {
@@ -42,7 +67,7 @@ type RecordBody = Pick<HelmRecord, 'chart' | 'config' | 'manifest' | 'hooks'>;
 
 /** The documents and the chart as Helm stores them. Plain manifests get a chart too, since `helm get` needs one. */
 export function recordBody(release: string, { objects, hooks, chart }: Content): RecordBody {
-  const { config, notes: _notes, revision: _revision, reusedValues: _reused, ...stored } = chart ?? plainChart(release);
+  const { metadata, values, config } = chart ?? plainChart(release);
   const pathOf = ({ source, file }: ManifestDocument): string =>
     source ?? `${release}/templates/${file.replace(/^.*[/\\]/s, '').replace(/[^\w.-]/g, '_')}`;
   const recordHook = (hook: Hook): RecordHook => ({
@@ -57,7 +82,7 @@ export function recordBody(release: string, { objects, hooks, chart }: Content):
     output_log_policies: hook.logPolicies.length > 0 ? hook.logPolicies : undefined,
   });
   return {
-    chart: stored,
+    chart: { metadata, values },
     config: config && Object.keys(config).length > 0 ? config : undefined,
     manifest: inInstallOrder(objects)
       .map((document) => `---\n# Source: ${pathOf(document)}\n${document.text}\n`)

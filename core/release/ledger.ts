@@ -1,4 +1,5 @@
 import type { ObjectRef } from '../manifest/identity.ts';
+import type { Order } from '../order/order.ts';
 import { type BlobId, type Blobs, type BlobVersion, unlessStale } from './blobs.ts';
 import { ownerReference, type Revision } from './history.ts';
 import type { ApplyMethod } from './record.ts';
@@ -15,6 +16,8 @@ export interface Ledger {
   leftovers: ObjectRef[];
   /** The chart's `crds/`, which are in no record. */
   crds: ObjectRef[];
+  /** Of the objects' keys, if it was deployed in order. Rollback and uninstall follow it. */
+  order?: Order<string>;
   /** By the object's key. Only a cache: an object without one is checked against the server. */
   imprints: Record<string, Imprint>;
 }

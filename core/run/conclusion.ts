@@ -12,7 +12,7 @@ import { closeAbandoned } from './journal.ts';
 import type { Powers } from './operations/context.ts';
 import { deleteIfOurs } from './operations/delete.ts';
 import { currentStage, isFinished, parseRunId, progressOf, type Run, type Stage } from './run.ts';
-import { changeOf } from './view.ts';
+import { changeOf, groupsOf } from './view.ts';
 import type { Workspace } from './workspace.ts';
 
 /** With the reserve, enough to save the result, remove the input, and delete the lock. */
@@ -38,6 +38,10 @@ export async function conclude(workspace: Workspace, means: Means): Promise<void
   if (!isFinished(run.status)) {
     run.status = run.stopped ?? (first.failed ? 'failed' : 'succeeded');
     run.finishedAt = new Date(clock.now()).toISOString();
+    const unstarted = groupsOf(first).flatMap(({ name, state }) => (state === 'not-started' ? [name] : []));
+    if (unstarted.length > 0) {
+      run.errors.push({ code: 'not-started', message: `these groups never started: ${unstarted.join(', ')}` });
+    }
     if (run.stages.length > 1 && !last.failed) workspace.warn(describeUndoing(last));
     for (const stage of run.stages) stage.survey = { findings: {}, cursors: {} };
   }

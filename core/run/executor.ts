@@ -9,6 +9,7 @@ import { endsInvocation, Interruption } from './interruption.ts';
 import { type OperationContext, type Powers, reportWaiting } from './operations/context.ts';
 import { isLong, perform } from './operations/operations.ts';
 import type { Progress } from './run.ts';
+import { timeLimitOf } from './time-limit.ts';
 import { changeOf } from './view.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -96,7 +97,7 @@ export class Executor {
 
   /** Tries an operation until it succeeds, meets a final error, or has met transient ones for the whole timeout. */
   async #persist(id: number, operation: Operation): Promise<void> {
-    const { budget, clock, options } = this.#workspace;
+    const { budget, clock } = this.#workspace;
     const attempt = (): Promise<void> => {
       if (this.#interruption) throw this.#interruption;
       return perform(operation, this.#begin(id, operation));
@@ -107,13 +108,14 @@ export class Executor {
       } catch (error) {
         if (!isTransient(error)) throw error;
         const context = this.#begin(id, operation);
-        const elapsed = clock.now() - context.progress.startedAt;
-        if (elapsed >= options.timeoutMs) {
+        const limit = timeLimitOf(operation, context);
+        const elapsed = clock.now() - limit.since;
+        if (elapsed >= limit.ms) {
           const message = `still failing after ${formatDuration(elapsed)}: ${messageOf(error)}`;
           throw new DavitError((error as DavitError).code, message);
         }
         if ('target' in operation) reportWaiting(context, operation.target, messageOf(error));
-        await clock.sleep(Math.min(backoffMs(failures + 2, error), options.timeoutMs - elapsed), this.#signal);
+        await clock.sleep(Math.min(backoffMs(failures + 2, error), limit.ms - elapsed), this.#signal);
       }
     }
   }

@@ -19,6 +19,13 @@ export interface RunOptions extends ApplyOptions {
   waitForJobs: boolean;
   /** For each hook, each wait, and each operation that keeps meeting transient errors. */
   timeoutMs: number;
+  /**
+   * Whether to follow an order. Left open, `deploy` follows one that its input declares, `install` and `upgrade` do
+   * not, and rolling back, pruning and uninstalling follow the one that a revision was deployed in.
+   */
+  ordered?: boolean;
+  /** For each group of an ordered release. `timeoutMs` bounds them all together. */
+  readinessTimeoutMs?: number;
   /** Ends a wait at the first crash loop or image that cannot be pulled, which may otherwise still come right. */
   failFast: boolean;
   hooks: boolean;
@@ -63,6 +70,7 @@ export function resolveOptions(goal: Goal, given: Partial<RunOptions>, choices: 
     waiter: choices.waiter[isDeploy || given.rollbackOnFailure ? 'deploy' : 'helm'],
     waitForJobs: false,
     timeoutMs: 300_000,
+    readinessTimeoutMs: isDeploy ? undefined : 60_000,
     failFast: false,
     hooks: true,
     hookLogs: false,

@@ -37,6 +37,8 @@ export async function prepare(
   const { release, goal, bundle, startedBy } = request;
   const options = checkedOptions(container, request);
   const stage = newStage(goal);
+  const ordered = options.ordered ?? (goal.verb === 'deploy' ? 'if-declared' : false);
+  const reading = { allowEmpty: options.allowEmpty, ordered } as const;
   const findKinds = (content: Content): Promise<void> => new Kinds(stage.kinds, kube, new Budget()).require(content);
   const lookBack = async (): Promise<Revision[]> => {
     const revisions = await new History(kube, release, kube.clock).list();
@@ -55,7 +57,7 @@ export async function prepare(
   if (typeof bundle === 'function') {
     const revisions = await lookBack();
     const rendered = async (): Promise<Content> => {
-      const read = contentOfBundle(await render(bundle, kube, release, goal, revisions), options.allowEmpty);
+      const read = contentOfBundle(await render(bundle, kube, release, goal, revisions), reading);
       await findKinds(read);
       return read;
     };
@@ -66,8 +68,12 @@ export async function prepare(
     }
     if (createdEarly.length > 0) content = await rendered();
   } else {
-    content = bundle && contentOfBundle(bundle, options.allowEmpty);
+    content = bundle && contentOfBundle(bundle, reading);
     await settleAll([lookBack(), content && findKinds(content)]);
+  }
+
+  if (content && !content.order && request.options?.readinessTimeoutMs) {
+    content.warnings.push('--readiness-timeout has no effect, because the release is not deployed in order');
   }
 
   const now = kube.clock.now();
@@ -114,6 +120,12 @@ function checkedOptions(container: Container, { release, goal, options: given }:
   const options = resolveOptions(goal, given ?? {}, container.service('choices'));
   container.plugin('waiter', options.waiter);
   if (options.strategy) container.plugin('strategy', options.strategy).check?.(options);
+  if ((given?.readinessTimeoutMs ?? 0) > options.timeoutMs) {
+    throw new DavitError(
+      'invalid-option',
+      '--readiness-timeout bounds one group and --timeout all of them, so it cannot be the longer',
+    );
+  }
   for (const [key, value] of Object.entries(options.labels)) {
     const isWellFormed = LABEL.test(key.replace(/^[a-z0-9.-]+\//, ''));
     if (SYSTEM_LABELS.includes(key) || !isWellFormed || (value !== '' && !LABEL.test(value))) {

@@ -4,6 +4,7 @@ import {
   type ChangeAction,
   currentStage,
   isFinished,
+  type Progress,
   parseRunId,
   type Run,
   type RunError,
@@ -25,6 +26,11 @@ export interface Waiting {
   reason: string;
 }
 
+export interface GroupView {
+  name: string;
+  state: 'not-started' | 'started' | 'done' | 'failed';
+}
+
 /** A run as users see it, from a command and over HTTP. */
 export interface RunView {
   id: string;
@@ -42,6 +48,8 @@ export interface RunView {
   startedAt: string;
   finishedAt: string | null;
   waitingFor: Waiting[];
+  /** Of an ordered release, and otherwise empty. */
+  groups: GroupView[];
   changes: Change[];
   warnings: string[];
   errors: RunError[];
@@ -52,6 +60,7 @@ export type RunEvent =
   | { type: 'queued'; behind: string }
   | { type: 'planned'; run: string; revision: number; unchanged: boolean }
   | { type: 'step'; step: Step }
+  | { type: 'group'; group: string }
   | { type: 'change'; change: Change }
   | { type: 'hook'; object: string; event: string; phase: 'Running' | 'Succeeded' | 'Failed' }
   | { type: 'waiting'; object: string; reason: string }
@@ -78,6 +87,7 @@ export function viewOf(run: Run): RunView {
     startedAt: run.startedAt,
     finishedAt: run.finishedAt ?? null,
     waitingFor: isFinished(run.status) ? [] : waitingOf(currentStage(run)),
+    groups: groupsOf(first),
     changes: run.stages.flatMap(changesOf),
     warnings: [...run.warnings],
     errors: [...run.errors],
@@ -93,6 +103,20 @@ export function stepOf(run: Run): Step {
 
 export function changeOf(action: ChangeAction, { kind, namespace, name }: Target): Change {
   return { action, kind, namespace: namespace ?? null, name };
+}
+
+export function groupsOf({ plan, progress }: Stage): GroupView[] {
+  const states = new Map<string, (Progress['state'] | undefined)[]>();
+  for (const [id, { group, since }] of plan?.operations.entries() ?? []) {
+    // Groups that are being deleted have no common timeout, which tells them apart.
+    if (group === undefined || since === undefined) continue;
+    if (!states.get(group)?.push(progress[id]?.state)) states.set(group, [progress[id]?.state]);
+  }
+  return [...states].map(([name, own]): GroupView => {
+    if (own[0] !== 'done') return { name, state: 'not-started' };
+    if (own.includes('failed')) return { name, state: 'failed' };
+    return { name, state: own.every((state) => state === 'done') ? 'done' : 'started' };
+  });
 }
 
 function changesOf({ plan, progress, deleteLast, failed }: Stage): Change[] {

@@ -11,10 +11,15 @@ import { type OperationContext, targetOf } from './context.ts';
 
 const MAX_RACES = 4;
 
-export async function deleteObject({ target: index }: OperationOf<'delete'>, context: OperationContext): Promise<void> {
+export async function deleteObject(
+  { target: index, foreground }: OperationOf<'delete'>,
+  context: OperationContext,
+): Promise<void> {
   const target = targetOf(context, index);
   if (target.role === 'leftover' && context.workspace.findingOf(target) === 'missing') return;
-  context.progress.change = await deleteIfOurs(context.workspace, target, context.confirmLock);
+  const { cascade } = context.workspace.options;
+  const propagation = foreground && cascade === 'Background' ? 'Foreground' : cascade;
+  context.progress.change = await deleteIfOurs(context.workspace, target, context.confirmLock, propagation);
 }
 
 /** The one way that an object of a release is deleted: only the very version whose ownership was checked. */
@@ -22,6 +27,7 @@ export async function deleteIfOurs(
   workspace: Workspace,
   target: Target,
   confirmLock: () => Promise<void>,
+  propagation: DeleteOptions['propagation'] = workspace.options.cascade,
 ): Promise<ChangeAction> {
   const resource = workspace.resource(target);
   const surveyed = workspace.memory.live.get(keyOf(target));
@@ -34,7 +40,7 @@ export async function deleteIfOurs(
       workspace.warn(`${nameOf(target)} was kept because ${reason}`);
       return 'keep';
     }
-    if (await removeExactly(resource, live, workspace.options.cascade)) return 'delete';
+    if (await removeExactly(resource, live, propagation)) return 'delete';
     await confirmLock();
     live = await resource.metadata().find(target.name);
   }

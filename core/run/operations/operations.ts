@@ -24,6 +24,7 @@ type Performers = {
 
 const PERFORMERS: Performers = {
   join: async () => {},
+  'start-group': async ({ group = '' }, { workspace }) => workspace.emit({ type: 'group', group }),
   'check-history': (_, { workspace }) => checkHistory(workspace),
   'open-revision': openRevision,
   'close-revision': closeRevision,

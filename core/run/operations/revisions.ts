@@ -1,5 +1,6 @@
 import { hasCode } from '../../errors.ts';
 import { bareRef, keyOf } from '../../manifest/identity.ts';
+import { mapMembers } from '../../order/order.ts';
 import { type Mark, repairsOf } from '../../plan/past.ts';
 import type { OperationOf, Plan, Target } from '../../plan/plan.ts';
 import { settleAll } from '../../promises.ts';
@@ -10,7 +11,7 @@ import { type HelmRecord, isPending, type RecordHook, type RevisionStatus } from
 import { superseded } from '../guard.ts';
 import { isFinished } from '../run.ts';
 import type { Workspace } from '../workspace.ts';
-import type { OperationContext } from './context.ts';
+import { type OperationContext, targetOf } from './context.ts';
 
 /** Which statuses each mark may replace. */
 const MARKED_FROM: Partial<Record<RevisionStatus, (was: RevisionStatus) => boolean>> = {
@@ -38,6 +39,7 @@ export async function openRevision(operation: OperationOf<'open-revision'>, cont
     objects: withRole(plan, 'objects').map(bareRef),
     leftovers: withRole(plan, 'leftover').map(bareRef),
     crds: withRole(plan, 'crds').map(bareRef),
+    order: plan.order && mapMembers(plan.order, (index) => keyOf(targetOf(context, index))),
     imprints: Object.fromEntries(imprints),
   };
   const ledger = { value };
