@@ -7,6 +7,7 @@ import { forceReplace } from './strategies/force-replace.ts';
 import { serverSide } from './strategies/server-side.ts';
 import { threeWayMerge } from './strategies/three-way-merge.ts';
 import { hookOnly } from './waiters/hook-only.ts';
+import { legacy } from './waiters/legacy.ts';
 import { watcher } from './waiters/watcher.ts';
 
 /** The standard set of plugins. A host that advances runs by itself adds its scheduler. */
@@ -25,6 +26,7 @@ export function defaultContainer(clusters: Clusters): Container {
     .register('strategy', forceReplace)
     .register('waiter', watcher)
     .register('waiter', hookOnly)
+    .register('waiter', legacy)
     .register('store', clusterStore)
     .register('store', new MemoryStore());
 }

@@ -3,7 +3,8 @@ import type { KubeClient } from '../kube/client.ts';
 import { isForbidden } from '../kube/errors.ts';
 import type { Unstructured } from '../kube/object.ts';
 import { PODS } from '../kube/types.ts';
-import { conditionOf, mapsAt } from './conditions.ts';
+import { conditionOf } from './conditions.ts';
+import { containersOf } from './pods.ts';
 import { judgeHook } from './status.ts';
 
 const STUCK = /^(CrashLoopBackOff|ImagePullBackOff|ErrImage|InvalidImageName|CreateContainer)/;
@@ -31,7 +32,7 @@ export async function isAtWork(hook: Unstructured, kube: KubeClient): Promise<bo
 }
 
 function isStuck(pod: Unstructured): boolean {
-  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((list) => mapsAt(pod, 'status', list));
+  const containers = containersOf(pod);
   if (containers.some((container) => valueAt(container, 'state', 'running'))) return false;
   const isUnschedulable = conditionOf(pod, 'PodScheduled', 'False') !== undefined;
   return (

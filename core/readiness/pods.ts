@@ -42,7 +42,7 @@ function isSuspended(job: Unstructured): boolean {
   return valueAt(job, 'spec', 'suspend') === true;
 }
 
-function containersOf(pod: Unstructured): JsonMap[] {
+export function containersOf(pod: Unstructured): JsonMap[] {
   return [...mapsAt(pod, 'status', 'initContainerStatuses'), ...mapsAt(pod, 'status', 'containerStatuses')];
 }
 

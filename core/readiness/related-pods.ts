@@ -14,10 +14,13 @@ const WORKLOADS = new Set<string | undefined>([
   'Job',
 ]);
 
+export function isWorkload(object: Unstructured): boolean {
+  return WORKLOADS.has(builtInKind(object));
+}
+
 /** A live Pod itself, or the pods that a live workload selects, old ones included. Other kinds have none. */
 export async function podsOf(kube: KubeClient, object: Unstructured, options?: CallOptions): Promise<Unstructured[]> {
-  const kind = builtInKind(object);
-  if (kind === 'Pod') return [object];
-  const labelSelector = WORKLOADS.has(kind) && selectorOf(object);
+  if (builtInKind(object) === 'Pod') return [object];
+  const labelSelector = isWorkload(object) && selectorOf(object);
   return labelSelector ? kube.resource(PODS, object.metadata.namespace).listAll({ ...options, labelSelector }) : [];
 }

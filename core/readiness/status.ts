@@ -67,7 +67,7 @@ function judgeByReadyCondition(object: Unstructured): Verdict {
   return pending(explained('it is not ready', condition));
 }
 
-function judgeClaim(claim: Unstructured): Verdict {
+export function judgeClaim(claim: Unstructured): Verdict {
   const phase = valueAt(claim, 'status', 'phase');
   if (phase === 'Bound') return ready('the claim is bound');
   return pending(phase === 'Lost' ? 'the claim has lost its volume' : 'the claim is not bound to a volume');

@@ -3,9 +3,8 @@ import { follow } from '../kube/follow.ts';
 import type { Unstructured } from '../kube/object.ts';
 import type { Resource } from '../kube/resource.ts';
 import type { Tracked, WaitContext } from '../plugins.ts';
-import { settleAll } from '../promises.ts';
 
-const POLL_MS = 2000;
+export const POLL_MS = 2000;
 
 export function byName(name: string): { fieldSelector: string } {
   return { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}` };
@@ -34,17 +33,21 @@ export async function watchObjects(tracked: Tracked, context: WaitContext): Prom
 }
 
 export async function pollObjects(tracked: Tracked, context: WaitContext, intervalMs: number = POLL_MS): Promise<void> {
-  const { resource, names } = tracked;
+  const { resource, names, report } = tracked;
   const { signal, clock } = context;
-  const readEach = async (): Promise<Unstructured[]> =>
-    (await settleAll(names.map((name) => resource.find(name, { signal })))).flatMap((object) => object ?? []);
-  const list = (): Promise<Unstructured[]> =>
+  let isListed = names.length > 1;
+  const list = (): Promise<Unstructured[] | undefined> =>
     resource.listAll({ signal }).catch((error: unknown) => {
-      if (!isForbidden(error) && !isNotFound(error)) throw error;
-      return readEach();
+      if (isNotFound(error)) return [];
+      if (!isForbidden(error)) throw error;
+      isListed = false;
+      return undefined;
     });
   for (;;) {
-    await reportAll(tracked, await (names.length === 1 ? readEach() : list()));
+    const items = isListed ? await list() : undefined;
+    if (items) await reportAll(tracked, items);
+    // Each is reported as it is read, so that a budget too small for all of them still gets somewhere.
+    else for (const name of names) await report(name, await resource.find(name, { signal }));
     await clock.sleep(intervalMs, signal);
   }
 }

@@ -5,7 +5,7 @@ import { failed, pending, ready, skipped, type Verdict } from './verdict.ts';
 
 const NO_DEADLINE = 2 ** 31 - 1;
 const UNSEEN = 'its controller has not seen it yet';
-const ON_DELETE = 'its update strategy is OnDelete, so pods change only when they are deleted';
+export const ON_DELETE = 'its update strategy is OnDelete, so pods change only when they are deleted';
 
 export function judgeDeployment(deployment: Unstructured): Verdict {
   if (!isObserved(deployment)) return pending(UNSEEN);
@@ -87,12 +87,12 @@ function isObserved(workload: Unstructured): boolean {
   return counter(workload, 'observedGeneration') > 0;
 }
 
-function replicasOf(workload: Unstructured): number {
+export function replicasOf(workload: Unstructured): number {
   return numberAt(workload, 'spec', 'replicas') ?? 1;
 }
 
 /** Describes the first counter that is below the wanted number, by the word given for it. */
-function shortfall(
+export function shortfall(
   workload: Unstructured,
   wanted: number,
   words: Record<string, string>,
@@ -113,6 +113,6 @@ function withReplicaFailure(workload: Unstructured, summary: string): Verdict {
   return pending(explained(summary, conditionOf(workload, 'ReplicaFailure', 'True')));
 }
 
-function complete(wanted: number): Verdict {
+export function complete(wanted: number): Verdict {
   return wanted === 0 ? skipped('it is scaled to zero replicas') : ready(`${wanted} of ${wanted} replicas are ready`);
 }

@@ -1,6 +1,6 @@
 import { DavitError } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { type BlobId, Blobs, unlessStale } from '../release/blobs.ts';
+import { type BlobId, Blobs, type BlobVersion, unlessStale } from '../release/blobs.ts';
 import { parseRunId, type Run } from './run.ts';
 import type { RunView } from './view.ts';
 import type { Workspace } from './workspace.ts';
@@ -23,19 +23,21 @@ interface Report {
   excerpts: (Excerpt & { after: number })[];
 }
 
-/** Keeps the lines that explain errors about to be recorded. It can be repeated. */
-export async function keepInReport({ run, blobs }: Workspace, excerpts: Excerpt[]): Promise<void> {
-  if (excerpts.length === 0) return;
+type Stored = { value: Report; version: BlobVersion } | undefined;
+
+/** Keeps the lines that explain an error about to be recorded. It can be repeated. */
+export async function keepInReport({ run, blobs }: Workspace, excerpt: Excerpt): Promise<void> {
   const after = run.errors.length;
-  const objects = new Set(excerpts.map(({ object }) => object));
-  const write = async (stored?: Awaited<ReturnType<typeof blobs.read<Report>>>): Promise<void> => {
-    const earlier = stored?.value.excerpts.filter((kept) => kept.after < after || !objects.has(kept.object)) ?? [];
-    const report: Report = { version: 1, excerpts: [...earlier, ...excerpts.map((added) => ({ ...added, after }))] };
+  const read = (): Promise<Stored> => blobs.read<Report>(idOf(run.id));
+  const write = async (stored: Stored): Promise<void> => {
+    const earlier = stored?.value.excerpts.filter((kept) => kept.after < after || kept.object !== excerpt.object) ?? [];
+    const report: Report = { version: 1, excerpts: [...earlier, { ...excerpt, after }] };
     await blobs.write(idOf(run.id), report, { replacing: stored?.version });
   };
-  await write().catch(async (error: unknown) => {
+  // A crash or a lost reply can leave a report that the run does not know of.
+  await write(run.hasReport ? await read() : undefined).catch(async (error: unknown) => {
     unlessStale(error);
-    await write(await blobs.read<Report>(idOf(run.id)));
+    await write(await read());
   });
   run.hasReport = true;
 }

@@ -4,7 +4,8 @@ import { groupKind, isCrd } from '../../manifest/identity.ts';
 import type { OperationOf, Target } from '../../plan/plan.ts';
 import type { WaitContext, Waiter } from '../../plugins.ts';
 import { isAtWork } from '../../readiness/activity.ts';
-import { judge, judgeHook } from '../../readiness/status.ts';
+import { judgeCustom } from '../../readiness/custom.ts';
+import { judge } from '../../readiness/status.ts';
 import { lastSighting, pollObjects } from '../../readiness/tracking.ts';
 import { failed, pending, ready, skipped, type Verdict } from '../../readiness/verdict.ts';
 import type { OperationContext } from './context.ts';
@@ -23,6 +24,8 @@ export interface Condition {
   /** Begins the message of a timeout. */
   unmet: string;
   judge(object: Unstructured | undefined, occasion: Occasion): Promise<Verdict>;
+  /** Whether pods, events and logs can tell why it is not met. */
+  isDiagnosed?: boolean;
   /** Instead of the waiter's own. */
   track?: Waiter['track'];
 }
@@ -30,10 +33,12 @@ export interface Condition {
 export const CONDITIONS: Record<OperationOf<'await'>['until'], Condition> = {
   ready: {
     unmet: 'not ready',
+    isDiagnosed: true,
     judge: async (object, occasion) => {
-      if (!object) return judgeVanished(occasion);
-      const { context, waitContext } = occasion;
-      return isCrd(object) ? judge(object, waitContext) : context.workspace.waiter.judge(object, waitContext);
+      const verdict = await (object ? judgeReadiness(object, occasion) : judgeVanished(occasion));
+      // A reason can quote a status, and the redactor knows the release's Secrets only once the content is loaded.
+      if (verdict.state !== 'ready' || verdict.skipped) await occasion.context.workspace.content();
+      return verdict;
     },
   },
   gone: {
@@ -53,6 +58,11 @@ export const CONDITIONS: Record<OperationOf<'await'>['until'], Condition> = {
   },
 };
 
+async function judgeReadiness(object: Unstructured, { context, waitContext }: Occasion): Promise<Verdict> {
+  const usual = isCrd(object) ? { judge } : context.workspace.waiter;
+  return judgeCustom(object) ?? usual.judge(object, waitContext);
+}
+
 /** The cluster deletes a Job with a `ttlSecondsAfterFinished` once it has ended, perhaps before anyone has looked. */
 async function judgeVanished({ target, last, context, waitContext }: Occasion): Promise<Verdict> {
   const { workspace, plan } = context;
@@ -64,7 +74,8 @@ async function judgeVanished({ target, last, context, waitContext }: Occasion): 
   const id = plan.operations.findIndex((operation) => operation.type === 'apply' && operation.target === target.index);
   const since = workspace.stage.progress[id]?.appliedVersion;
   const seen = since && (await lastSighting(workspace.resource(target), target.name, since, waitContext.signal));
-  const verdict = seen && seen !== 'expired' ? judgeHook(seen) : undefined;
+  const alive = seen && seen !== 'expired' && { ...seen, metadata: { ...seen.metadata, deletionTimestamp: undefined } };
+  const verdict = alive && (await workspace.waiter.judge(alive, waitContext));
   if (verdict && verdict.state !== 'pending') return verdict;
   const reason = 'it was deleted before its outcome was seen';
   return waitContext.waitForJobs ? failed(reason) : skipped(reason);

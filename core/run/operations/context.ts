@@ -16,11 +16,36 @@ export interface Powers {
   runs: Runs;
 }
 
+/** A failure that is certain, kept while the cluster is asked about it. Its message is redacted and holds no log. */
+export interface Failure {
+  target: number;
+  code: string;
+  message: string;
+  /** What is still to be added. */
+  lacks?: 'summary' | 'log';
+  /** The pod whose log that is. */
+  pod?: string;
+}
+
+/** What a wait or a hook saves about its diagnosis. Times are the cluster's. */
+interface DiagnosisProgress {
+  diagnosedAt?: number;
+  /** By the target's index, what its pod and the events add to the reason for waiting. */
+  notes?: Record<number, string>;
+  /** By the target's index, the log that was last shown while waiting, as `pod/container/restarts`. */
+  glimpsed?: Record<number, string>;
+  /** A hook's logs that have been shown whole, as `pod/container`. */
+  shown?: string[] | 'all';
+  failures?: Failure[];
+  /** How often the piece of diagnosis in hand was begun. */
+  tries?: number;
+}
+
 /** An operation may be cut short at any request, and is then called again from its start with the same progress. */
 export interface OperationContext extends Powers {
   workspace: Workspace;
   plan: Plan;
-  progress: Progress;
+  progress: Progress & DiagnosisProgress;
   /** Aborted when waiting should end. */
   signal: AbortSignal;
 }
@@ -31,7 +56,8 @@ export function targetOf({ plan }: OperationContext, index: number): Target {
 
 export function reportWaiting(context: OperationContext, index: number, text: string): void {
   const { workspace, progress } = context;
-  const reason = workspace.memory.redactor.redact(text);
+  const note = progress.notes?.[index];
+  const reason = workspace.memory.redactor.redact(note ? `${text}; ${note}` : text);
   if (progress.waiting?.[index] === reason) return;
   progress.waiting ??= {};
   progress.waiting[index] = reason;

@@ -1,46 +1,30 @@
 import { formatDuration } from '../../clock.ts';
-import { DavitError } from '../../errors.ts';
-import { isConflict, isExpired, isNotFound } from '../../kube/errors.ts';
-import type { KubeObject, Unstructured } from '../../kube/object.ts';
-import type { Hook } from '../../manifest/document.ts';
+import { isConflict, isExpired, isForbidden, isNotFound } from '../../kube/errors.ts';
+import type { Unstructured } from '../../kube/object.ts';
 import { isCrd, nameOf, runsToEnd } from '../../manifest/identity.ts';
-import { describeOwner, isOwnedBy, ownerOf } from '../../manifest/ownership.ts';
-import { notOurs } from '../../plan/findings.ts';
-import type { OperationOf, Target } from '../../plan/plan.ts';
-import { hasReadiness, judge, judgeHook } from '../../readiness/status.ts';
-import { byName, lastSighting } from '../../readiness/tracking.ts';
+import type { OperationOf } from '../../plan/plan.ts';
+import { settleAll } from '../../promises.ts';
+import { judge, judgeHook } from '../../readiness/status.ts';
+import { byName, POLL_MS } from '../../readiness/tracking.ts';
 import type { Verdict } from '../../readiness/verdict.ts';
-import { RUN_ANNOTATION } from '../../release/secrets.ts';
 import type { HookProgress } from '../run.ts';
-import { waitUntil } from './await.ts';
-import { CONDITIONS } from './conditions.ts';
 import { type OperationContext, reportWaiting, targetOf } from './context.ts';
-import { removeExactly } from './delete.ts';
-import { explain, isStale } from './refusals.ts';
-
-/** Which of its run's occasions a hook was created for, since one object may serve several events. */
-const OCCASION_ANNOTATION = 'davit.dev/hook';
+import { diagnoseWhileWaiting, type Unready } from './diagnosis.ts';
+import { HookCreation, type Sighting, unknownOutcome } from './hook-creation.ts';
+import { showHookLogs } from './hook-logs.ts';
+import { Inquiry } from './inquiry.ts';
+import { explainFailures, noteFailures } from './post-mortem.ts';
 
 type HookOperation = OperationOf<'hook'>;
 
-/** An object, or its absence, and the version that a watch can go on from. */
-interface Sighting {
-  object: Unstructured | undefined;
-  version: string;
-}
-
+/** Its outcome is noted before its logs are read, since that may take further invocations and the hook may not last. */
 export async function runHook(operation: HookOperation, context: OperationContext): Promise<void> {
-  const { workspace, progress } = context;
-  const target = targetOf(context, operation.target);
-  const announce = (phase: 'Running' | 'Succeeded' | 'Failed'): void => {
-    if (progress.hook) progress.hook.phase = phase;
-    workspace.emit({ type: 'hook', object: nameOf(target), event: operation.event, phase });
-  };
-  const started = await new HookRunner(operation, context).start();
-  if (runsToEnd(target)) announce('Running');
-  const { state, reason } = await started.outcome();
-  announce(state === 'ready' ? 'Succeeded' : 'Failed');
-  if (state !== 'ready') throw new DavitError('hook-failed', `the ${operation.event} hook failed: ${reason}`);
+  const { progress } = context;
+  const inquiry = new Inquiry(context);
+  const hasOutcome = progress.failures !== undefined || progress.hook?.phase === 'Succeeded';
+  if (!hasOutcome) inquiry.know(operation.target, await new HookWatch(operation, context).toEnd());
+  await showHookLogs(operation.target, inquiry, context);
+  if (progress.failures) throw await explainFailures(inquiry, context);
 }
 
 /** Deletes a hook that this run created, and no other object of its name. */
@@ -57,187 +41,94 @@ export async function deleteHook({ hook }: OperationOf<'delete-hook'>, context: 
     });
 }
 
-class HookRunner {
+class HookWatch {
   readonly #operation: HookOperation;
   readonly #context: OperationContext;
-  readonly #target: Target;
-  readonly #stamp: Record<string, string>;
-  /** Creating a hook such as a ConfigMap starts nothing, so it needs no saved intent. */
-  readonly #isActive: boolean;
+  readonly #creation: HookCreation;
   #seen: Sighting = { object: undefined, version: '' };
 
   constructor(operation: HookOperation, context: OperationContext) {
     this.#operation = operation;
     this.#context = context;
-    this.#target = targetOf(context, operation.target);
-    this.#stamp = {
-      [RUN_ANNOTATION]: context.workspace.run.id,
-      [OCCASION_ANNOTATION]: `${operation.event}/${context.plan.revision}`,
-    };
-    this.#isActive = hasReadiness(this.#target);
+    this.#creation = new HookCreation(operation, context);
   }
 
-  /** Makes sure that the hook has been created, exactly once. */
-  async start(): Promise<this> {
-    const { progress, workspace } = this.#context;
-    await workspace.content();
-    for (await this.#look(); !this.#isOurs(this.#seen.object); ) {
-      if (progress.hook && this.#isActive && (await this.#recall(progress.hook))) break;
-      if (await this.#clearTheWay()) await this.#create();
-      else await this.#look();
-    }
-    progress.hook ??= { since: this.#seen.version, startedAt: workspace.clock.now(), phase: 'Running' };
-    progress.hook.uid ??= this.#seen.object?.metadata.uid;
-    return this;
+  /** Resolves with the hook as it was last seen, once its success or failure is in the progress. */
+  async toEnd(): Promise<Unstructured> {
+    const context = this.#context;
+    const { target, event } = this.#operation;
+    this.#seen = await this.#creation.ensure();
+    if (runsToEnd(targetOf(context, target))) this.#announce('Running');
+    const cutShort = this.#status().verdict.state === 'pending' ? await this.#wait() : undefined;
+    const { object, verdict } = this.#status();
+    const fail = (code: string, what: string): void =>
+      noteFailures(context, [{ target, code, message: `the ${event} hook ${what}: ${verdict.reason}` }], true);
+    if (verdict.state !== 'pending') this.#announce(verdict.state === 'ready' ? 'Succeeded' : 'Failed');
+    if (verdict.state === 'failed') fail('hook-failed', 'failed');
+    else if (verdict.state === 'ready') context.workspace.budget.noteProgress();
+    else if (cutShort === 'stuck') fail('hook-failed', 'is stuck, and --fail-fast is set');
+    else fail('timeout', `has not ended after ${formatDuration(context.workspace.options.timeoutMs)}`);
+    return object;
   }
 
-  async outcome(): Promise<Verdict> {
-    const { workspace, progress, signal } = this.#context;
+  async #wait(): Promise<'late' | 'stuck' | 'ended'> {
+    const { workspace, progress } = this.#context;
     const { clock, options } = workspace;
-    const late = new AbortController();
-    const watching = AbortSignal.any([signal, late.signal]);
-    const remaining = (progress.hook?.startedAt ?? 0) + options.timeoutMs - clock.now();
-    clock.sleep(Math.max(0, remaining), watching).then(
-      () => late.abort(),
-      () => {},
-    );
-    try {
-      return await this.#watch(watching);
-    } catch (error) {
-      if (!late.signal.aborted) throw error;
-      const message = `the ${this.#operation.event} hook has not ended after ${formatDuration(options.timeoutMs)}`;
-      throw new DavitError('timeout', `${message}: ${this.#verdict().reason}`);
-    } finally {
-      late.abort();
-    }
+    const over = new AbortController();
+    const signal = AbortSignal.any([this.#context.signal, over.signal]);
+    let cause: 'late' | 'stuck' | 'ended' = 'ended';
+    const end = (given: typeof cause) => (): void => {
+      if (!over.signal.aborted) cause = given;
+      over.abort();
+    };
+    const since = (progress.hook as HookProgress).startedAt;
+    clock.sleep(Math.max(0, since + options.timeoutMs - clock.now()), signal).then(end('late'), () => {});
+    const watching = this.#watch(signal).catch((error: unknown) => {
+      if (!over.signal.aborted) throw error;
+    });
+    await settleAll([
+      watching.finally(end('ended')),
+      diagnoseWhileWaiting({ since, signal, unready: () => [this.#status()], giveUp: end('stuck') }, this.#context),
+    ]);
+    return cause;
   }
 
-  async #watch(signal: AbortSignal): Promise<Verdict> {
-    const resource = this.#context.workspace.resource(this.#target);
-    while (this.#verdict().state === 'pending') {
+  async #watch(signal: AbortSignal): Promise<void> {
+    const { workspace } = this.#context;
+    const target = targetOf(this.#context, this.#operation.target);
+    while (this.#reportIfPending()) {
       // Without a version, it is gone and this was the last that was seen of it.
       if (!this.#seen.version) throw unknownOutcome();
-      reportWaiting(this.#context, this.#operation.target, this.#verdict().reason);
       try {
-        const options = { ...byName(this.#target.name), resourceVersion: this.#seen.version, signal };
-        for await (const { type, object } of resource.watch(options)) {
+        const options = { ...byName(target.name), resourceVersion: this.#seen.version, signal };
+        for await (const { type, object } of workspace.resource(target).watch(options)) {
           this.#seen = { object, version: type === 'DELETED' ? '' : (object.metadata.resourceVersion ?? '') };
-          if (type === 'DELETED' || this.#verdict().state !== 'pending') break;
-          reportWaiting(this.#context, this.#operation.target, this.#verdict().reason);
+          if (type === 'DELETED' || !this.#reportIfPending()) break;
         }
       } catch (error) {
-        if (!isExpired(error)) throw error;
-        await this.start();
+        if (isForbidden(error)) await workspace.clock.sleep(POLL_MS, signal);
+        else if (!isExpired(error)) throw error;
+        this.#seen = await this.#creation.ensure();
       }
     }
-    return this.#verdict();
   }
 
-  #verdict(): Verdict {
+  #reportIfPending(): boolean {
+    const { index, verdict } = this.#status();
+    if (verdict.state === 'pending') reportWaiting(this.#context, index, verdict.reason);
+    return verdict.state === 'pending';
+  }
+
+  #status(): Unready {
     const object = this.#seen.object as Unstructured;
-    return isCrd(object) ? judge(object, { waitForJobs: false }) : judgeHook(object);
+    const verdict: Verdict = isCrd(object) ? judge(object, { waitForJobs: false }) : judgeHook(object);
+    return { index: this.#operation.target, object, verdict };
   }
 
-  async #look(): Promise<void> {
-    const resource = this.#context.workspace.resource(this.#target);
-    const { name } = this.#target;
-    const page = this.#isActive ? await resource.list(byName(name)) : undefined;
-    this.#seen = { object: page ? page.items[0] : await resource.find(name), version: page?.resourceVersion ?? '' };
-  }
-
-  #isOurs(object: KubeObject | undefined): boolean {
-    return Object.entries(this.#stamp).every(([key, value]) => object?.metadata.annotations?.[key] === value);
-  }
-
-  /** The intent was saved and the hook is not there. False if the cluster's history proves that it never was. */
-  async #recall({ since, uid }: HookProgress): Promise<boolean> {
-    const { workspace, signal } = this.#context;
-    const isOurs = (object: KubeObject): boolean => this.#isOurs(object);
-    const object = await lastSighting(workspace.resource(this.#target), this.#target.name, since, signal, isOurs);
-    if (object === 'expired' || (!object && uid)) throw unknownOutcome();
-    if (object) this.#seen = { object, version: '' };
-    return object !== undefined;
-  }
-
-  /** Deals with an object that has the hook's name. False if there is reason to look again. */
-  async #clearTheWay(): Promise<boolean> {
-    const { object } = this.#seen;
-    if (!object) return true;
+  #announce(phase: 'Running' | 'Succeeded' | 'Failed'): void {
     const { workspace, progress } = this.#context;
-    const target = this.#target;
-    const owner = foreignOwner(object, this.#context);
-    if (owner && !workspace.options.takeOwnership) throw notOurs(target, owner);
-    const wait = (until: 'idle' | 'gone'): Promise<void> =>
-      waitUntil(
-        CONDITIONS[until],
-        [this.#operation.target],
-        progress.startedAt + workspace.options.timeoutMs,
-        this.#context,
-      );
-
-    const { deletePolicies } = (await workspace.documentOf(target)) as Hook;
-    const isReplaced =
-      !isCrd(target) && (deletePolicies.length === 0 || deletePolicies.includes('before-hook-creation'));
-    if (!object.metadata.deletionTimestamp) {
-      const isRunning = runsToEnd(target) && judgeHook(object).state === 'pending';
-      if (!isReplaced) {
-        if (runsToEnd(target) && !isRunning) {
-          workspace.warn(`${nameOf(target)} has ended before and does not run again, since its delete policy keeps it`);
-        }
-        return true;
-      }
-      if (isRunning) await wait('idle');
-      const version = isRunning ? { ...object, metadata: { ...object.metadata, resourceVersion: undefined } } : object;
-      await removeExactly(workspace.resource(target), version, 'Background');
-    } else await wait('gone');
-    return false;
+    const { target, event } = this.#operation;
+    (progress.hook as HookProgress).phase = phase;
+    workspace.emit({ type: 'hook', object: nameOf(targetOf(this.#context, target)), event, phase });
   }
-
-  async #create(): Promise<void> {
-    const { workspace, progress, unretried, checkpoint } = this.#context;
-    const live = this.#seen.object;
-    if (this.#isActive && !progress.hook) {
-      workspace.budget.require(3);
-      progress.hook = { since: this.#seen.version, startedAt: workspace.clock.now(), phase: 'Running' };
-      workspace.budget.noteProgress();
-    }
-    if (this.#isActive) await checkpoint();
-    const subject = await workspace.subjectOf(this.#target, live);
-    const { metadata } = subject.desired;
-    const desired = {
-      ...subject.desired,
-      metadata: { ...metadata, annotations: { ...metadata.annotations, ...this.#stamp } },
-    };
-    // Sent again after a lost reply, the request could start a hook that has already run and been deleted.
-    const resource = this.#isActive ? workspace.resource(this.#target, unretried) : subject.resource;
-    try {
-      const object = await workspace.strategy.apply({ ...subject, desired, resource }, workspace.strategyContext);
-      if (!this.#isOurs(object)) throw new DavitError('hook-failed', "the cluster removed the hook's annotations");
-      this.#seen = { object, version: live ? this.#seen.version : (object.metadata.resourceVersion ?? '') };
-    } catch (error) {
-      if (!isStale(error, live)) throw explain(error, await workspace.documentOf(this.#target));
-      await this.#context.confirmLock();
-      await this.#look();
-    }
-  }
-}
-
-/** Hooks carry no marks of their release, so one that Helm created counts as ours. An object that is no hook does not. */
-function foreignOwner(object: KubeObject, { workspace: { release } }: OperationContext): string | undefined {
-  if (isOwnedBy(object, release)) return undefined;
-  const { annotations = {} } = object.metadata;
-  if (ownerOf(object) || !annotations['helm.sh/hook']) return `${describeOwner(object)}, and is no hook`;
-  const creator = /^[^.]+\.([^.]+)\.(.+)\.[^.]+$/
-    .exec(annotations[RUN_ANNOTATION] ?? '')
-    ?.slice(1)
-    .join('/');
-  const isOurs = creator === undefined || creator === `${release.namespace}/${release.name}`;
-  return isOurs ? undefined : `is a hook of release ${creator}`;
-}
-
-function unknownOutcome(): DavitError {
-  return new DavitError(
-    'hook-outcome-unknown',
-    'the hook is gone and its outcome cannot be learned, so it counts as failed. Check what it did, then deploy again.',
-  );
 }

@@ -1,0 +1,46 @@
+import { canonicalJson, type JsonMap, valueAt } from '../json.ts';
+import type { ResourceType, Unstructured } from '../kube/object.ts';
+import { counter } from './conditions.ts';
+
+export const REPLICA_SETS: ResourceType = {
+  apiVersion: 'apps/v1',
+  kind: 'ReplicaSet',
+  plural: 'replicasets',
+  namespaced: true,
+};
+
+export function isUpToDate(workload: Unstructured): boolean {
+  return counter(workload, 'observedGeneration') === workload.metadata.generation;
+}
+
+/** Found by its template, as the controller does: under `Recreate`, the revision annotation lags behind. */
+export function currentReplicaSet(deployment: Unstructured, sets: Unstructured[]): Unstructured | undefined {
+  const template = templateOf(deployment);
+  return sets.find((set) => owns(deployment, set) && templateOf(set) === template);
+}
+
+/** Those of the pods that were made from the owner's present template. A Deployment's owner is its current ReplicaSet. */
+export function currentPods(owner: Unstructured, pods: Unstructured[]): Unstructured[] {
+  return pods.filter((pod) => owns(owner, pod) && isCurrent(pod, owner));
+}
+
+function isCurrent({ metadata: { labels = {}, deletionTimestamp } }: Unstructured, owner: Unstructured): boolean {
+  // A Job that gives up deletes its running pods, and those are what explains it.
+  if (owner.kind === 'Job') return true;
+  if (deletionTimestamp) return false;
+  if (owner.kind === 'StatefulSet') {
+    return isUpToDate(owner) && labels['controller-revision-hash'] === valueAt(owner, 'status', 'updateRevision');
+  }
+  if (owner.kind !== 'DaemonSet') return true;
+  return labels['pod-template-generation'] === owner.metadata.annotations?.['deprecated.daemonset.template.generation'];
+}
+
+function owns(owner: Unstructured, { metadata }: Unstructured): boolean {
+  return metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
+}
+
+function templateOf(workload: Unstructured): string {
+  const metadata = valueAt(workload, 'spec', 'template', 'metadata') as JsonMap | undefined;
+  const labels = { ...(metadata?.labels as JsonMap), 'pod-template-hash': undefined };
+  return canonicalJson([{ ...metadata, labels }, valueAt(workload, 'spec', 'template', 'spec')]);
+}

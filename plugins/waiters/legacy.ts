@@ -1,0 +1,47 @@
+import { isForbidden } from '../../core/kube/errors.ts';
+import type { ResourceType, Unstructured } from '../../core/kube/object.ts';
+import { PODS } from '../../core/kube/types.ts';
+import { builtInKind } from '../../core/manifest/built-in.ts';
+import type { Tracked, WaitContext, Waiter } from '../../core/plugins.ts';
+import { Loads } from '../../core/promises.ts';
+import { REPLICA_SETS } from '../../core/readiness/current-pods.ts';
+import { pollObjects } from '../../core/readiness/tracking.ts';
+import type { Verdict } from '../../core/readiness/verdict.ts';
+import { hasLegacyRule, judgeLegacy } from './legacy-rules.ts';
+
+const DEPENDENTS = new Map<string | undefined, ResourceType>([
+  ['Deployment', REPLICA_SETS],
+  ['ReplicaSet', PODS],
+  ['ReplicationController', PODS],
+]);
+
+/** The objects of one round of polling share one list of their dependents. */
+const rounds = new WeakMap<Unstructured, Loads>();
+
+/** Helm's `--wait=legacy`, which was Helm 3's `--wait`. */
+export const legacy: Waiter = { name: 'legacy', awaitsRelease: true, covers: hasLegacyRule, judge, track };
+
+async function judge(object: Unstructured, { kube, signal, waitForJobs }: WaitContext): Promise<Verdict> {
+  const type = DEPENDENTS.get(builtInKind(object));
+  if (!type) return judgeLegacy(object, { waitForJobs });
+  const list = (): Promise<Unstructured[] | undefined> =>
+    kube
+      .resource(type, object.metadata.namespace)
+      .listAll({ signal })
+      .catch((error: unknown) => {
+        if (!isForbidden(error)) throw error;
+        return undefined;
+      });
+  const dependents = await (rounds.get(object)?.once(type.plural, list) ?? list());
+  return judgeLegacy(object, { waitForJobs, dependents });
+}
+
+function track(tracked: Tracked, context: WaitContext): Promise<void> {
+  let round = new Loads();
+  const report: Tracked['report'] = (name, object) => {
+    if (name === tracked.names[0]) round = new Loads();
+    if (object) rounds.set(object, round);
+    return tracked.report(name, object);
+  };
+  return pollObjects({ ...tracked, report }, context);
+}
