@@ -90,7 +90,7 @@ function isEmpty(value: unknown): boolean {
 }
 
 /** A copy with one field set, or removed when the value is undefined. */
-function withValue<T>(root: T, [step, ...rest]: Path, value: unknown): T {
+export function withValue<T>(root: T, [step, ...rest]: Path, value: unknown): T {
   if (step === undefined) return value as T;
   const child = withValue(valueAt(root, step), rest, value);
   if (Array.isArray(root)) return root.with(step as number, child) as T;

@@ -1,7 +1,7 @@
 import { isMap, type JsonMap, parseJson, sameJson, valueAt } from '../../core/json.ts';
 import type { FieldSet, Unstructured } from '../../core/kube/object.ts';
 import { FIELD_MANAGER } from '../../core/manifest/ownership.ts';
-import { entriesOf, stepsOf } from '../../core/observe/managed-fields.ts';
+import { entriesOf, hasKeys, stepsOf } from '../../core/observe/managed-fields.ts';
 import { isCustom } from './openapi.ts';
 
 /**
@@ -29,11 +29,9 @@ function projectItems(items: unknown[], wanted: unknown[], sets: FieldSet[]): un
   if (!step?.startsWith('k:')) return items;
   const keys = Object.keys(parseJson<JsonMap>(step.slice(2)));
   const inner = sets.flatMap((set) => stepsOf(set).flatMap((each) => set[each] ?? []));
-  const agrees = (item: unknown, other: unknown, key: string): boolean => valueAt(item, key) === valueAt(other, key);
   return items.flatMap((item) => {
-    const stated =
-      wanted.find((other) => keys.every((key) => agrees(item, other, key))) ??
-      wanted.find((other) => keys.every((key) => valueAt(other, key) == null || agrees(item, other, key)));
+    const identity = Object.fromEntries(keys.map((key) => [key, valueAt(item, key)]));
+    const stated = wanted.find((other) => hasKeys(other, identity));
     return stated ? [project(item, stated, inner)] : [];
   });
 }

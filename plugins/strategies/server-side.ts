@@ -11,6 +11,7 @@ import { allowing } from './combinations.ts';
 import { rewriteManagers } from './managers.ts';
 import { foresee } from './prediction.ts';
 import { withStrays } from './strays.ts';
+import { droppingUnknownFields } from './unknown-fields.ts';
 
 interface Conflict {
   field: string;
@@ -63,8 +64,14 @@ async function send(
   retired: string[] = [],
 ): Promise<Unstructured> {
   const { fieldValidation } = options;
-  const apply = (force: boolean): Promise<Unstructured> =>
-    resource.apply(pinnedTo(live, desired), { fieldManager: FIELD_MANAGER, fieldValidation, force });
+  const apply = (force: boolean): Promise<Unstructured> => {
+    const write = (object: Unstructured): Promise<Unstructured> =>
+      resource.apply(pinnedTo(live, object), { fieldManager: FIELD_MANAGER, fieldValidation, force });
+    if (fieldValidation === 'Strict') return write(desired);
+    return droppingUnknownFields(desired, write, (field) => {
+      if (fieldValidation === 'Warn') warn(`${nameOf(statedRef(desired))}: unknown field "${field}"`);
+    });
+  };
   try {
     return await apply(options.force === 'always');
   } catch (error) {
@@ -77,7 +84,8 @@ async function send(
     const reported = isConflict(error) ? conflictsOf(error) : [];
     if (reported.length === 0) throw error;
     const conflicts = reported.filter(({ manager, isUpdate }) => !isUpdate || !retired.includes(manager));
-    if (conflicts.length === 0) return apply(true);
+    // The server looks for conflicts before it compares versions. Forced, a create fails as one whose object exists.
+    if (conflicts.length === 0 || !live) return apply(true);
     const listed = conflicts.map(({ field, manager }) => `${field} (managed by ${manager})`).join(', ');
     if (options.force !== 'kubectl' || !conflicts.every(({ manager }) => manager.startsWith('kubectl'))) {
       const remedy = 'Pass --force-conflicts to take them over, or remove them from the manifest.';
