@@ -49,6 +49,8 @@ function lineOf(event: Exclude<RunEvent, { type: 'log' }>): string | undefined {
       return event.unchanged ? 'Nothing has changed' : `Run ${event.run}, revision ${event.revision}`;
     case 'step':
       return ['plan', 'finish'].includes(event.step) ? undefined : `==> ${event.step}`;
+    case 'group':
+      return `--> group ${event.group}`;
     case 'change':
       return `${DONE[event.change.action]} ${objectOf(event.change)}`;
     case 'hook':

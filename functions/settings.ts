@@ -36,10 +36,21 @@ function count(help: string, option: 'historyMax' | 'concurrency', least: number
 
 export const SETTINGS = {
   wait: {
-    help: 'wait until objects are ready; NAME is watcher, legacy, or hookOnly to wait for hooks alone',
+    help: 'wait until objects are ready; NAME is watcher, legacy, ordered, or hookOnly to wait for hooks alone',
     type: 'optional',
     value: 'NAME',
-    read: (text) => ({ waiter: HELM_WAITERS.get(text) ?? text }),
+    read: (text) =>
+      text === 'ordered' ? { waiter: 'watcher', ordered: true } : { waiter: HELM_WAITERS.get(text) ?? text },
+  },
+  ordered: toggle(
+    'follow the order of subcharts and resource groups, with any waiter; =false ignores it',
+    (ordered) => ({ ordered }),
+  ),
+  readinessTimeout: {
+    help: 'limit for each group of an ordered release to be ready (default 1m, and none for deploy)',
+    type: 'string',
+    value: 'DURATION',
+    read: (text, label) => ({ readinessTimeoutMs: parseDuration(text, label) }),
   },
   waitForJobs: toggle('when waiting, also wait for Jobs to complete', (waitForJobs) => ({ waitForJobs })),
   timeout: {
@@ -137,10 +148,11 @@ export type Settings = Partial<Record<SettingName, string | number | boolean>>;
 
 export type Verb = Goal['verb'];
 
-const ALWAYS: SettingName[] = ['wait', 'timeout', 'noHooks', 'recover', 'concurrency', 'description'];
+const ALWAYS: SettingName[] = ['wait', 'ordered', 'timeout', 'noHooks', 'recover', 'concurrency', 'description'];
 const WRITING: SettingName[] = [
   ...ALWAYS,
   'waitForJobs',
+  'readinessTimeout',
   'failFast',
   'strategy',
   'serverSide',

@@ -76,7 +76,7 @@ async function asHelm(flags: InputFlags, goal: Goal, name: string, source: strin
     if (!record) return;
     const shown = describeWithChart(record);
     const { status, first_deployed, last_deployed } = record.info;
-    const isInstall = status === 'pending-install' || record.version === 1 || first_deployed === last_deployed;
+    const isInstall = isDryRun(flags) ? status === 'pending-install' : first_deployed === last_deployed;
     const headline = isInstall ? 'does not exist. Installing it now.' : 'has been upgraded. Happy Helming!';
     printAs(flags.output, shown, [
       ...(goal.verb === 'upgrade' ? [`Release "${name}" ${headline}`] : []),

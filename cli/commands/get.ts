@@ -4,6 +4,7 @@ import type { KubeClient } from '../../core/kube/client.ts';
 import { SECRETS } from '../../core/kube/types.ts';
 import type { ReleaseAddress } from '../../core/release/address.ts';
 import { goTime } from '../../core/release/go-time.ts';
+import { SYSTEM_LABELS } from '../../core/release/history.ts';
 import { readRevision } from '../../core/release/listing.ts';
 import { overflowSuffix } from '../../core/release/overflow.ts';
 import { type HelmRecord, recordName } from '../../core/release/record.ts';
@@ -53,13 +54,17 @@ export function metadata(flags: GetFlags & OutputFlags, name: string): Promise<v
   return withRecord(flags, name, async ({ chart, version, info, apply_method }, kube, { namespace }) => {
     const secret = await kube.resource(SECRETS, namespace).metadata().get(recordName(name, version));
     const { annotations, dependencies } = chart?.metadata ?? ({} as JsonMap);
+    // Helm shows its own labels only for the last revision, and only if that is not asked for by number.
+    const labels = Object.entries(secret.metadata.labels ?? {}).filter(
+      ([key]) => !flags.revision || !SYSTEM_LABELS.includes(key),
+    );
     const shown = {
       name,
       chart: chart?.metadata?.name ?? '',
       version: chart?.metadata?.version ?? '',
       appVersion: chart?.metadata?.appVersion ?? '',
       annotations,
-      labels: secret.metadata.labels,
+      labels: labels.length > 0 ? Object.fromEntries(labels) : undefined,
       dependencies,
       namespace,
       revision: version,

@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import { parseInteger } from '../../functions/scalars.ts';
+import { chartFlags } from '../chart-flags.ts';
 import { booleanFlag, type CommandSpec, integerFlag, outputFlag, refusedFlag } from '../flags.ts';
 
 function revisionFlag(): Option {
@@ -70,6 +71,18 @@ export function readCommands(): CommandSpec[] {
         booleanFlag('-p, --previous', 'the logs from before each container last restarted'),
       ],
       load: async () => (await import('../commands/incident.ts')).logs,
+    },
+    {
+      usage: 'graph <SOURCE>',
+      summary: 'print the order in which a source would be deployed; needs no cluster',
+      example: 'davit graph ./chart -f prod.yaml -o mermaid',
+      flags: [
+        new Option('-o, --output <FORMAT>', 'how to print the order')
+          .choices(['tree', 'mermaid', 'dot', 'json'])
+          .default('tree'),
+        ...chartFlags(),
+      ],
+      load: async () => (await import('../commands/graph.ts')).graph,
     },
   ];
 }

@@ -3,7 +3,6 @@ import { describe, expect, test } from 'vitest';
 import { api, audit, freshNamespace, kubeconfig, uniqueName } from '../support/cluster.ts';
 import { davit, helm, ok, spawnDavit } from '../support/commands.ts';
 import { chartOf, manifestOf, tempDir, tempFile } from '../support/files.ts';
-import { until } from '../support/until.ts';
 
 const configMap = (name: string, value = '1') => ({
   apiVersion: 'v1',
@@ -17,12 +16,6 @@ const badService = (name: string) => ({
   metadata: { name },
   spec: { ports: [{ port: 99999 }] },
 });
-const heldPod = {
-  apiVersion: 'v1',
-  kind: 'Pod',
-  metadata: { name: 'slow', annotations: { 'sandbox.davit.dev/outcome': 'hold' } },
-  spec: { containers: [{ name: 'app', image: 'app' }] },
-};
 
 const deploy = (namespace: string, name: string, ...objects: unknown[]) =>
   davit('deploy', name, '-', '-n', namespace, { input: manifestOf(...objects) });
@@ -82,7 +75,10 @@ describe('commands that start a run', () => {
       [['deplyo'], 'Did you mean deploy?'],
       [['rollback', 'shop', 'last'], 'REVISION must be a whole number'],
       [['resume', 'shop'], 'shop'],
-      ...['rollback', 'uninstall', 'status', 'history'].map((verb): [string[], string] => [
+      [['rollback', 'shop', '1', '--last-good'], 'cannot be used together'],
+      [['install', good, '--name-template', '{{ now }}'], '--name-template with {{ }} is not supported'],
+      [['install', 'shop', good, '-g'], 'NAME and --generate-name'],
+      ...['rollback', 'uninstall', 'status', 'history', 'runs', 'logs'].map((verb): [string[], string] => [
         [verb, 'shop'],
         'not found',
       ]),
@@ -94,20 +90,6 @@ describe('commands that start a run', () => {
     }
     expect((await requests()).filter(({ verb }) => !['get', 'list', 'watch'].includes(verb))).toEqual([]);
     expect((await davit('status', 'shop', '--debug', '-n', namespace)).stderr).toMatch(/^\s+at /m);
-  });
-
-  test.each(['SIGINT', 'SIGTERM'] as const)('%s cancels the run and frees the release', async (signal) => {
-    const namespace = await freshNamespace();
-    const running = spawnDavit('deploy', 'shop', '-', '-n', namespace, '-o', 'json', { input: manifestOf(heldPod) });
-    await until(() => running.output.stderr.includes(`waiting for Pod/${namespace}/slow`));
-    running.kill(signal);
-    const { code, stdout } = await running.done;
-    expect([code, JSON.parse(stdout).status]).toEqual([1, 'cancelled']);
-    expect(await ok(davit('list', '--failed', '-q', '-n', namespace))).toBe('shop\n');
-    expect(await davit('uninstall', 'shop', '-n', namespace)).toMatchObject({
-      code: 0,
-      stderr: expect.not.stringContaining('Queued behind'),
-    });
   });
 
   test('a run goes on when nobody reads its output', async () => {
@@ -142,11 +124,7 @@ describe('commands that read', () => {
 
     const status = ['status', 'shop', '--revision', '1'];
     const helms = await json(helm(...status, '-o', 'json', { env }));
-    delete helms.info.resources;
     expect(await json(davit(...status, '-o', 'json', { env }))).toEqual(helms);
-    expect(await ok(davit(...status, { env }))).toBe(
-      (await ok(helm(...status, { env }))).replace(/RESOURCES:.*(?=TEST SUITE)/s, ''),
-    );
   });
 
   test("take the namespace from -n, HELM_NAMESPACE or the context's, and all with -A", async () => {

@@ -1,20 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { flagOf } from '../../../cli/flags.ts';
-import { program } from '../../../cli/program.ts';
+import { globalsOf } from '../../../cli/global-flags.ts';
 import { parseDuration } from '../../../functions/scalars.ts';
-import { runOptionsOf } from '../../../functions/settings.ts';
-
-function parse(line: string) {
-  const davit = program();
-  let parsed = { operands: [] as string[], flags: {} };
-  for (const command of davit.commands) {
-    command.configureOutput({ writeErr: () => {} }).action(() => {
-      parsed = { operands: command.args, flags: { ...davit.opts(), ...command.opts() } };
-    });
-  }
-  davit.parse(line.split(' '), { from: 'user' });
-  return parsed;
-}
+import { runOptionsOf, type Verb } from '../../../functions/settings.ts';
+import { parse } from './parsing.ts';
 
 const optionsOf = (flags: string) => runOptionsOf(parse(`deploy shop app.yaml ${flags}`.trim()).flags, flagOf);
 
@@ -62,10 +51,60 @@ describe('flags', () => {
     ['--debug -n a status shop -n=b -o=json', ['shop'], { namespace: 'b', output: 'json', debug: true }],
     ['deploy shop -- --wait', ['shop', '--wait'], {}],
     ['deploy shop x --kubeconfig --wait', ['shop', 'x'], { kubeconfig: '--wait' }],
-    ['ls -Aq -ojson', [], { allNamespaces: true, short: true, output: 'json' }],
+    ['ls -Aq -ojson', [], { allNamespaces: true, short: true, output: 'json', max: 256, offset: 0 }],
+    ['--kube-as-group a get -n x values shop --kube-as-group b', ['shop'], { namespace: 'x', kubeAsGroup: ['a', 'b'] }],
+    ['install --dry-run shop --server-side x', ['shop', 'x'], { dryRun: 'client', serverSide: 'true' }],
+    ['rollback shop --dry-run=false', ['shop'], { dryRun: 'none' }],
     ['uninstall a --keep-history b', ['a', 'b'], { keepHistory: true }],
   ])('%j', (line, operands, flags) => {
     expect(parse(line)).toEqual({ operands, flags: { output: 'table', ...flags } });
+  });
+});
+
+describe("Helm's verbs", () => {
+  const optionsOfLine = (line: string) => runOptionsOf(parse(line).flags, flagOf, line.split(' ')[0] as Verb);
+
+  test.each([
+    ['install a b', { strategy: 'csa-upgrade' }],
+    ['install a b --server-side=false', { strategy: 'three-way-merge' }],
+    ['upgrade a b', {}],
+    ['upgrade a b --server-side auto', {}],
+    ['upgrade a b --server-side true', { strategy: 'csa-upgrade' }],
+    ['rollback a --force', { strategy: 'force-replace' }],
+    ['upgrade a b --force-replace --server-side=false', { strategy: 'force-replace' }],
+    ['upgrade a b --atomic --rollback-on-failure --wait=false', { rollbackOnFailure: true, waiter: 'watcher' }],
+    ['upgrade a b -l a=1,b= --labels c=null', { labels: { a: '1', b: '', c: 'null' } }],
+    ['upgrade a b --legacy-field-manager x --legacy-field-manager y', { legacyManagers: ['x', 'y'] }],
+    ['upgrade a b --disable-openapi-validation', { fieldValidation: 'Ignore' }],
+    ['uninstall a --cascade orphan --description why', { cascade: 'Orphan', description: 'why' }],
+  ])('%s', (line, options) => {
+    expect(optionsOfLine(line)).toEqual(options);
+  });
+
+  test.each([
+    ['upgrade a b --server-side=true --force-replace', '--server-side and --force-replace cannot'],
+    ['upgrade a b --force-conflicts --three-way-merge-unstructured', 'cannot be used together'],
+    ['upgrade a b --field-validation Warn --disable-openapi-validation', 'cannot be used together'],
+    ['upgrade a b --field-validation loose', 'one of Strict, Warn, Ignore'],
+    ['upgrade a b --labels team', '--labels must be KEY=VALUE'],
+    ['upgrade a b --recreate-pods', '--recreate-pods is not supported'],
+    ['upgrade a b --dry-run=', '--dry-run must be one of'],
+    ['install a b --server-side=auto', 'auto is for upgrade and rollback'],
+  ])('%s is refused', (line, message) => {
+    expect(() => optionsOfLine(line)).toThrow(message);
+  });
+
+  test('a flag wins over its variable', () => {
+    const env = {
+      HELM_KUBETOKEN: 'a',
+      HELM_KUBEASGROUPS: 'x,y',
+      HELM_KUBEINSECURE_SKIP_TLS_VERIFY: 'true',
+      HELM_QPS: '5',
+    };
+    expect(globalsOf({ kubeToken: 'b', kubeInsecureSkipTlsVerify: false, burstLimit: '7' }, env)).toMatchObject({
+      connect: { token: 'b', asGroups: ['x', 'y'], insecure: false },
+      rate: { qps: 5, burst: 7 },
+    });
   });
 });
 

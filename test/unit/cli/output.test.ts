@@ -3,6 +3,7 @@ import { calendarTime, table } from '../../../cli/formats.ts';
 import { plainProgress } from '../../../cli/progress.ts';
 import { harmless } from '../../../cli/terminal.ts';
 import { describeRelease, historyEntry, listEntry } from '../../../core/release/description.ts';
+import { goTime } from '../../../core/release/go-time.ts';
 import { withStandIn } from '../../../core/release/overflow.ts';
 import type { HelmRecord } from '../../../core/release/record.ts';
 
@@ -58,4 +59,12 @@ test.each([
 ])('no output shows a Secret %s', (_, leaky, description) => {
   expect(historyEntry(leaky).description).toContain(description);
   expect(JSON.stringify([describeRelease(leaky), historyEntry(leaky)])).not.toContain('opensesame');
+});
+
+test.each([
+  ['January Monday Jan Mon Month', 'February Tuesday Feb Tue Month'],
+  ['1/2/06 3:4:5PM _2 002', '2/3/26 11:4:9PM  3 034'],
+  ['05.000 05.999 Z07:00 -07 -070000', '09.500 09.5 +05:30 +05 +053000'],
+])('the Go layout %j', (layout, text) => {
+  expect(goTime('2026-02-03T23:04:09.5+05:30', layout)).toBe(text);
 });
