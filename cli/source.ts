@@ -17,6 +17,7 @@ interface SourceSettings {
   /** Whether the last revision's values are reused when none are given, as in Helm's upgrade. */
   reusesValues: boolean;
   skipCrds?: boolean;
+  offline?: boolean;
 }
 
 const ADDRESS = /^[a-z][a-z\d+.-]*:\/\//i;
@@ -44,6 +45,7 @@ export async function openSource(
     ...flags,
     cluster: settings.cluster,
     skipCrds: settings.skipCrds,
+    offline: settings.offline,
     lastValues: lastValuesOf(flags, settings.reusesValues),
     onWarning: (message: string): void => printWarning(`helm: ${message}`),
   };

@@ -39,6 +39,7 @@ const STATUSES: Record<string, Status> = {
   'unsupported-body': 415,
   'empty-input': 422,
   'invalid-manifest': 422,
+  'invalid-order': 422,
   'unknown-kind': 422,
   unauthorized: 502,
   unreachable: 502,

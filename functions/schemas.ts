@@ -1,10 +1,26 @@
 import * as z from 'zod';
 import type { Bundle } from '../core/bundle.ts';
 import { DavitError } from '../core/errors.ts';
+import type { ChartOrder } from '../core/order/order.ts';
 import { SETTINGS, type Setting, type SettingName, type Settings } from './settings.ts';
 
 const MAX_PROBLEMS = 10;
 const values = z.record(z.string(), z.unknown());
+const aliases = z.array(z.string().min(1)).optional();
+/** Far deeper than any real chart. Without a limit, checking a hostile bundle would overflow the stack. */
+const MAX_CHART_DEPTH = 32;
+
+function chartOrderSchema(depth: number): z.ZodType<ChartOrder> {
+  const chart =
+    depth < MAX_CHART_DEPTH ? z.lazy(() => chartOrderSchema(depth + 1)) : z.never('subcharts are nested too deep');
+  const subchart = z.strictObject({
+    name: z.string(),
+    alias: z.string().optional(),
+    dependsOn: aliases,
+    chart: chart.optional(),
+  });
+  return z.strictObject({ needs: aliases, subcharts: z.array(subchart) });
+}
 
 export const bundleSchema: z.ZodType<Bundle> = z.strictObject({
   kind: z.literal('DavitBundle'),
@@ -17,6 +33,8 @@ export const bundleSchema: z.ZodType<Bundle> = z.strictObject({
       config: values.optional(),
       notes: z.string().optional(),
       revision: z.int().positive().optional(),
+      reusedValues: z.boolean().optional(),
+      order: chartOrderSchema(0).optional(),
     })
     .optional(),
 });

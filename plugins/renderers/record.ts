@@ -1,4 +1,4 @@
-import { type Bundle, bundleOf, type ManifestFile, type RenderContext } from '../../core/bundle.ts';
+import { type Bundle, bundleOf, type ManifestFile, type RenderContext, type RenderedChart } from '../../core/bundle.ts';
 import { type JsonMap, parseJson } from '../../core/json.ts';
 import type { HelmRecord } from '../../core/release/record.ts';
 
@@ -35,19 +35,28 @@ export function printedRecord(stdout: string): HelmRecord | undefined {
   }
 }
 
-export function bundleOfRecord(record: HelmRecord, crds: ManifestFile[], revision: number): Bundle {
-  const hooks = (record.hooks ?? []).map(({ path, manifest }) => `---\n# Source: ${path}\n${manifest}\n`);
-  const documents = [...(record.manifest ?? '').split(/(?<=\n)(?=---\n# Source: )/), ...hooks];
-  const files = documents
+/** One file for each document, named by its template. */
+export function filesOfManifest(manifest: string): ManifestFile[] {
+  return manifest
+    .split(/(?<=\n)(?=---\n# Source: )/)
     .filter((text) => text.trim() !== '')
     .map((text) => {
       // A post-renderer may drop the comment.
       const [, path = 'post-renderer'] = /^(?:---\n)?# Source: (.+)/.exec(text) ?? [];
       return { name: `${path} (rendered)`, text };
     });
+}
+
+export function bundleOfRecord(
+  record: HelmRecord,
+  crds: ManifestFile[],
+  facts: Pick<RenderedChart, 'revision' | 'reusedValues' | 'order'>,
+): Bundle {
+  const hooks = (record.hooks ?? []).map(({ path, manifest }) => `---\n# Source: ${path}\n${manifest}\n`);
+  const files = [record.manifest ?? '', ...hooks].flatMap(filesOfManifest);
   const { chart, config, info } = record;
   return {
     ...bundleOf([...crds, ...files]),
-    chart: chart && { metadata: chart.metadata, values: chart.values ?? {}, config, notes: info.notes, revision },
+    chart: chart && { metadata: chart.metadata, values: chart.values ?? {}, config, notes: info.notes, ...facts },
   };
 }

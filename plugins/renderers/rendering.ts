@@ -1,5 +1,6 @@
+import { devNull } from 'node:os';
 import { join } from 'node:path';
-import type { Bundle, ManifestFile, RenderContext } from '../../core/bundle.ts';
+import { type Bundle, bundleOf, type ManifestFile, type RenderContext } from '../../core/bundle.ts';
 import { type Clock, systemClock } from '../../core/clock.ts';
 import { DavitError } from '../../core/errors.ts';
 import { jsonForYaml } from '../../core/json.ts';
@@ -8,6 +9,7 @@ import type { Unstructured } from '../../core/kube/object.ts';
 import { contentOfRecord } from '../../core/release/content.ts';
 import type { HelmRecord } from '../../core/release/record.ts';
 import type { ConnectOptions } from '../credentials/kubeconfig.ts';
+import { readChart } from './chart-order.ts';
 import { mayHaveCrds, writtenCrds } from './crds.ts';
 import type { DownloadOptions } from './download.ts';
 import { isPassingFailure, messagesOf } from './messages.ts';
@@ -20,12 +22,22 @@ import {
   type ProgramOptions,
   type Reply,
 } from './program.ts';
-import { bundleOfRecord, type Inherited, inheritedBy, type LastValues, printedRecord, stubHistory } from './record.ts';
+import {
+  bundleOfRecord,
+  filesOfManifest,
+  type Inherited,
+  inheritedBy,
+  type LastValues,
+  printedRecord,
+  stubHistory,
+} from './record.ts';
 import type { Scratch } from './scratch.ts';
 import { type Values, valuesFlag } from './values.ts';
 
 export interface RenderOptions extends Pick<DownloadOptions, 'verify' | 'keyring'>, ProgramOptions {
   cluster?: ConnectOptions;
+  /** Asks no cluster. The result is to be looked at: it has no values, notes or `crds/`, and `lookup` finds nothing. */
+  offline?: boolean;
   /** The default is `reset`. */
   lastValues?: LastValues;
   dependencyUpdate?: boolean;
@@ -67,7 +79,7 @@ export async function render(
   const stub = await scratch.write('stub.json', jsonForYaml(stubHistory(context, inherited)));
   const cluster = clusterCall(options.cluster ?? {}, context.release.namespace);
   const shared = flagArgs({
-    'dry-run': 'server',
+    'dry-run': options.offline ? 'client' : 'server',
     'skip-schema-validation': options.skipSchemaValidation,
     'enable-dns': options.enableDns,
   });
@@ -76,6 +88,11 @@ export async function render(
     env: { ...cluster.env, HELM_DRIVER: 'memory', HELM_MEMORY_DRIVER_DATA: stub },
   };
   const rendering = new Rendering(chart, context, inherited, call, signal);
+  if (options.offline) {
+    const manifests = await rendering.template();
+    const { order, ...metadata } = await readChart(path, chart.name);
+    return { ...bundleOf(manifests), chart: { metadata, order } };
+  }
   const record = rendering.record(rule);
   const crds = (async (): Promise<ManifestFile[]> => {
     // An update may bring subcharts with CRDs of their own.
@@ -84,7 +101,11 @@ export async function render(
   })();
   // Neither call may outlive the scratch folder.
   await Promise.allSettled([record, crds]);
-  return bundleOfRecord(await record, await crds, context.revision);
+  return bundleOfRecord(await record, await crds, {
+    revision: context.revision,
+    reusedValues: (!context.isInstall && rule !== 'reset') || undefined,
+    order: (await readChart(path, chart.name)).order,
+  });
 }
 
 /** The calls to Helm for one revision. */
@@ -107,19 +128,13 @@ class Rendering {
 
   async record(rule: LastValues): Promise<HelmRecord> {
     const { isInstall, revision } = this.context;
-    const { options, content, name } = this.chart;
+    const { name } = this.chart;
     const flags = flagArgs({
       output: 'json',
       'skip-crds': true,
       [`${rule}-values`]: !isInstall && rule !== 'if-none-given',
-      'dependency-update': options.dependencyUpdate,
-      'post-renderer': options.postRenderer,
-      'post-renderer-args': options.postRendererArgs,
-      'render-subchart-notes': options.renderSubchartNotes,
-      verify: options.verify && typeof content === 'string',
-      keyring: options.keyring,
     });
-    const args = [isInstall ? 'install' : 'upgrade', ...flags];
+    const args = [isInstall ? 'install' : 'upgrade', ...flags, ...this.chartFlags()];
     let reply = await this.run(args);
     if (!reply.ok && STUB_IGNORED.test(reply.stderr)) {
       // Whose an object is, and whether it is valid, is the engine's to judge.
@@ -130,6 +145,13 @@ class Rendering {
     if (!record) throw new DavitError('render-failed', `cannot render ${name}: helm printed no release`);
     if (isInstall || record.version === revision) return record;
     throw new DavitError('render-failed', `helm rendered ${name} as revision ${record.version}, not ${revision}`);
+  }
+
+  async template(): Promise<ManifestFile[]> {
+    const stdout = await this.outputOf(await this.run(['template', ...this.chartFlags()], { KUBECONFIG: devNull }));
+    // A dependency update reports before the first document.
+    const start = stdout.search(/^---$/m);
+    return start < 0 ? [] : filesOfManifest(stdout.slice(start));
   }
 
   /** Only `helm template` tells which subcharts' files count. It knows no history, so it is given the values. */
@@ -153,6 +175,18 @@ class Rendering {
       HELM_MEMORY_DRIVER_DATA: await scratch.write('none.json', '[]'),
     });
     return writtenCrds(reply.ok ? reply.stdout : await this.outputOf(reply), folder);
+  }
+
+  private chartFlags(): string[] {
+    const { options, content } = this.chart;
+    return flagArgs({
+      'dependency-update': options.dependencyUpdate,
+      'post-renderer': options.postRenderer,
+      'post-renderer-args': options.postRendererArgs,
+      'render-subchart-notes': options.renderSubchartNotes,
+      verify: options.verify && typeof content === 'string',
+      keyring: options.keyring,
+    });
   }
 
   private async run(args: string[], env?: NodeJS.ProcessEnv): Promise<Reply> {

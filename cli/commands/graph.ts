@@ -1,0 +1,24 @@
+import { isOrderDeclared } from '../../core/order/ordering.ts';
+import { contentOfBundle } from '../../core/release/content.ts';
+import type { ChartFlags } from '../chart-flags.ts';
+import { type GlobalFlags, globalsOf } from '../global-flags.ts';
+import { GRAPH_VIEWS, nodesOf } from '../graph-views.ts';
+import { openSource } from '../source.ts';
+import { printResult, printWarning } from '../terminal.ts';
+
+type GraphFlags = GlobalFlags & ChartFlags & { output: keyof typeof GRAPH_VIEWS };
+
+export async function graph(flags: GraphFlags, source: string): Promise<void> {
+  const { namespace = 'default', warnings: flagWarnings } = globalsOf(flags);
+  const opened = await openSource(source, flags, { cluster: {}, reusesValues: false, offline: true });
+  // The name is the one that `helm template` gives.
+  const release = { cluster: 'default', namespace, name: 'release-name' };
+  const context = { release, revision: 1, isInstall: true, base: async (): Promise<undefined> => undefined };
+  const bundle = typeof opened === 'function' ? await opened(context) : opened;
+  const { objects, order = [], warnings } = contentOfBundle(bundle, { allowEmpty: true, ordered: true });
+  for (const warning of [...flagWarnings, ...warnings]) printWarning(warning);
+  if (!isOrderDeclared(objects, bundle.chart?.order)) {
+    printWarning('the input declares no order, so this one is followed only with --wait=ordered or --ordered');
+  }
+  printResult(GRAPH_VIEWS[flags.output](nodesOf(order, objects)));
+}

@@ -1,0 +1,72 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { Parser } from 'tar/parse';
+import { DavitError, messageOf } from '../../core/errors.ts';
+
+/** The files that describe a chart, and the same of each chart in its `charts/`. */
+export interface ChartFiles {
+  /** Where it is, for errors. */
+  label: string;
+  chartYaml?: string;
+  requirementsYaml?: string;
+  subcharts: ChartFiles[];
+}
+
+/** Contents by path within the chart. */
+type Files = Map<string, Buffer>;
+
+/** Helm passes over what starts with `_` or `.` in `charts/`. */
+const WANTED = /^(charts\/[^_./][^/]*\/)*(Chart\.yaml|requirements\.yaml|charts\/[^_./][^/]*\.tgz)$/;
+const ON_THE_WAY = /^(charts\/[^_./][^/]*\/)*(charts\/)?$/;
+
+/** Reads a folder or an archive that Helm has already loaded, and so found to be finite and of a sane size. */
+export async function readChartFiles(path: string, label: string): Promise<ChartFiles> {
+  const isFolder = (await stat(path)).isDirectory();
+  return chartIn(isFolder ? await filesIn(path) : await unpacked(await readFile(path), label), label);
+}
+
+async function chartIn(files: Files, label: string): Promise<ChartFiles> {
+  const subcharts: ChartFiles[] = [];
+  const names = new Set([...files.keys()].flatMap((path) => /^charts\/[^/]+/.exec(path) ?? []));
+  for (const name of [...names].sort()) {
+    const inner = `${label}/${name}`;
+    const archive = files.get(name);
+    const below = [...files].filter(([path]) => path.startsWith(`${name}/`));
+    const own = archive
+      ? await unpacked(archive, inner)
+      : new Map(below.map(([path, content]) => [path.slice(name.length + 1), content]));
+    subcharts.push(await chartIn(own, inner));
+  }
+  const [chartYaml, requirementsYaml] = ['Chart.yaml', 'requirements.yaml'].map((name) => files.get(name)?.toString());
+  return { label, chartYaml, requirementsYaml, subcharts };
+}
+
+async function filesIn(root: string, folder: string = '', files: Files = new Map()): Promise<Files> {
+  for (const name of await readdir(join(root, folder))) {
+    const path = folder + name;
+    if (!WANTED.test(path) && !ON_THE_WAY.test(`${path}/`)) continue;
+    if ((await stat(join(root, path))).isDirectory()) await filesIn(root, `${path}/`, files);
+    else if (WANTED.test(path)) files.set(path, await readFile(join(root, path)));
+  }
+  return files;
+}
+
+function unpacked(archive: Buffer, label: string): Promise<Files> {
+  return new Promise((resolve, reject) => {
+    const files: Files = new Map();
+    new Parser({ strict: true })
+      .on('entry', (entry) => {
+        // An archive holds one folder, whose name does not matter.
+        const path = posix.normalize(entry.path.replaceAll('\\', '/').replace(/^[^/]*\//, ''));
+        const chunks: Buffer[] = [];
+        if (!WANTED.test(path)) entry.resume();
+        else
+          entry
+            .on('end', () => files.set(path, Buffer.concat(chunks)))
+            .on('data', (chunk: Buffer) => chunks.push(chunk));
+      })
+      .on('error', (error) => reject(new DavitError('unreadable-source', `cannot read ${label}: ${messageOf(error)}`)))
+      .on('end', () => resolve(files))
+      .end(archive);
+  });
+}
