@@ -93,7 +93,7 @@ function isEmpty(value: unknown): boolean {
 export function withValue<T>(root: T, [step, ...rest]: Path, value: unknown): T {
   if (step === undefined) return value as T;
   const child = withValue(valueAt(root, step), rest, value);
-  if (Array.isArray(root)) return root.with(step as number, child) as T;
+  if (Array.isArray(root)) return root.toSpliced(step as number, 1, ...(child === undefined ? [] : [child])) as T;
   const copy: JsonMap = { ...root, [step]: child };
   if (child === undefined) delete copy[step];
   return copy as T;

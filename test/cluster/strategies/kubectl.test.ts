@@ -18,12 +18,13 @@ interface Case {
 }
 
 /** Where kubectl puts the items that only the live object has is an accident of its implementation. */
-function foreignLast(value: Loose): Loose {
-  if (typeof value !== 'object' || value === null) return value;
-  if (!Array.isArray(value))
-    return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, foreignLast(each)]));
-  const isForeign = (item: Loose) => Number(`${item?.name ?? item}`.includes('theirs'));
-  return value.map(foreignLast).sort((a, b) => isForeign(a) - isForeign(b));
+function foreignLast(value: Loose, manifest: Loose): Loose {
+  if (typeof value !== 'object' || value === null || !manifest) return value;
+  if (!Array.isArray(value)) {
+    return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, foreignLast(each, manifest[key])]));
+  }
+  const stated = (item: Loose) => item.name && manifest.find(({ name }: Loose) => name === item.name);
+  return value.map((item) => foreignLast(item, stated(item))).sort((a, b) => Number(!stated(a)) - Number(!stated(b)));
 }
 
 /** Creates each live object as if kubectl had applied `previous`, and has both tools apply `next` in a dry run. */
@@ -43,8 +44,8 @@ async function expectAsKubectl(release: TestRelease, cases: Case[], compared = (
   for (const [index, { previous, next }] of cases.entries()) {
     const write = { previous: annotated(previous, {}), dry: true, threeWayUnstructured: true };
     const merged = await writer.apply(annotated(next, {}), write);
-    expect(foreignLast(compared(contentOf(merged))), `${next.kind} ${next.metadata.name}`).toEqual(
-      foreignLast(compared(contentOf(items[index]))),
+    expect(foreignLast(compared(contentOf(merged)), next), `${next.kind} ${next.metadata.name}`).toEqual(
+      foreignLast(compared(contentOf(items[index])), next),
     );
   }
 }
@@ -80,9 +81,12 @@ describe.concurrent('the corpus upgrades as with kubectl', () => {
 });
 
 /** Each call draws every field anew, so that any two results differ in all the ways that a merge must handle. */
-function generators(random: Random, group: string, extra: string[]): ((name: string) => Loose)[] {
-  const some = (names: string[]) => random.shuffle([...names, ...extra]).filter(() => random.chance(0.6));
-  const maybe = (value: Loose) => (random.chance(0.75) ? value : undefined);
+function generators(random: Random, group: string, isLive: boolean): ((name: string) => Loose)[] {
+  // When the live object lacks a map or list that a patch deletes from, kubectl's deletions become empty entries.
+  const whole = (names: string[]) => (isLive ? [...names, 'theirs'] : names.filter(() => random.chance(0.6)));
+  const some = (names: string[]) =>
+    random.shuffle(whole(names)).filter((_, index) => index === 0 || random.chance(0.8));
+  const maybe = (value: Loose) => (isLive || random.chance(0.75) ? value : undefined);
   const map = () => Object.fromEntries(some(['a', 'b', 'c']).map((key) => [key, random.pick(['x', 'y'])]));
   const portOf = (name: string) => 8000 + name.charCodeAt(0);
   const container = (name: string) => ({
@@ -104,7 +108,7 @@ function generators(random: Random, group: string, extra: string[]): ((name: str
       deployment(name, {
         spec: { replicas: 0, strategy: random.pick(strategies), minReadySeconds: maybe(random.int(1, 2)) },
         pod: {
-          containers: random.shuffle(['main', ...some(['a', 'b'])]).map(container),
+          containers: random.shuffle(['main', ...whole(['a', 'b'])]).map(container),
           volumes: maybe(some(['a', 'b']).map((name) => ({ name, ...source() }))),
           nodeSelector: maybe(map()),
           tolerations: maybe(some(['a', 'b']).map((key) => ({ key, operator: 'Exists' }))),
@@ -140,7 +144,7 @@ test('seeded random edits merge as with kubectl', async ({ release }) => {
   const group = release.group();
   await establish(release, widgetCrd(group));
   const random = new Random(3);
-  const [ours, theirs] = [generators(random, group, []), generators(random, group, ['theirs'])];
+  const [ours, theirs] = [generators(random, group, false), generators(random, group, true)];
   const cases = [0, 0, 0, 0, 1, 2, 3].flatMap((kind, round) =>
     Array.from({ length: 8 }, (_, index) => {
       const [previous, live, next] = [ours, theirs, ours].map((all) =>
