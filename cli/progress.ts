@@ -15,6 +15,7 @@ const OUTCOME: Record<RunView['type'], string> = {
   rollback: 'rolled back',
   uninstall: 'uninstalled',
   test: 'tested',
+  reconcile: 'reconciled',
 };
 
 /** Shows a run as plain lines, each once: an invocation tells again what the one before it was waiting for. */

@@ -2,23 +2,24 @@ import type { Bundle, Render } from './bundle.ts';
 import type { Container } from './container.ts';
 import { hasCode, messageOf } from './errors.ts';
 import type { KubeClient } from './kube/client.ts';
-import { dryRun } from './kube/dry-run.ts';
+import { checkCluster, identify, type SavedPlan } from './plan/approval.ts';
 import type { Step } from './plan/plan.ts';
-import { type Preview, preview } from './plan/preview.ts';
+import type { PlanView, Preview } from './plan/preview.ts';
 import { settleAll } from './promises.ts';
 import { checkAddress, type ReleaseAddress } from './release/address.ts';
 import { unlessStale } from './release/blobs.ts';
 import { History } from './release/history.ts';
+import { checkFormat } from './release/secrets.ts';
 import { checkLimits } from './run/budget.ts';
 import { Driver } from './run/driver.ts';
 import type { DriveOptions } from './run/invocation.ts';
 import { Memory } from './run/memory.ts';
 import { prepare, render } from './run/preparation.ts';
+import { type DriftReport, Rehearsal } from './run/rehearsal.ts';
 import { type Goal, parseRunId, type Run, type RunRequest, runNotFound } from './run/run.ts';
 import { RunServices } from './run/services.ts';
 import { inNamespace, storeInput } from './run/start.ts';
-import { type RunView, viewOf } from './run/view.ts';
-import { Workspace } from './run/workspace.ts';
+import { type Reconciliation, type RunView, reconciliationOf, viewOf } from './run/view.ts';
 
 export type { DriveOptions };
 
@@ -33,7 +34,8 @@ export class Engine {
   }
 
   /** Waits for the release to be free, and carries out the run in this process. A run that fails resolves too. */
-  execute(request: RunRequest, options: DriveOptions = {}): Promise<RunView> {
+  async execute(request: RunRequest, options: DriveOptions = {}): Promise<RunView> {
+    if (request.options?.preflight) await (await Rehearsal.of(this.#services, request)).preflight();
     return this.#drive(request.release, options, (driver) => driver.execute(request));
   }
 
@@ -50,6 +52,7 @@ export class Engine {
   /** Stores a run for later invocations. */
   async submit(request: RunRequest, driver: 'scheduler' | 'caller'): Promise<RunView> {
     const kube = await this.kube(request.release.cluster);
+    if (request.options?.preflight) await (await Rehearsal.of(this.#services, request)).preflight();
     const prepared = await prepare(this.#container, request, driver, kube);
     const { run } = prepared;
     await inNamespace(kube, prepared, () => storeInput(kube, prepared));
@@ -66,6 +69,7 @@ export class Engine {
     checkLimits(options.limits ?? {});
     const { run, againInMs } = await this.#services.invoke(id, parseRunId(id).release, new Memory(), options);
     if (run.driver === 'scheduler' && againInMs !== undefined) await this.#schedule(id, againInMs);
+    // Log lines cost a request that no budget has counted, so they are left to `run`.
     return { run: viewOf(run), againInMs };
   }
 
@@ -74,16 +78,48 @@ export class Engine {
     request: RunRequest,
     options: Pick<DriveOptions, 'onEvent'> & { check: 'client' | 'server' },
   ): Promise<Preview> {
-    const line = await this.#services.line(request.release.cluster);
-    const kube = line.work.wrap(dryRun);
-    const { run, content } = await prepare(this.#container, request, undefined, kube);
-    const memory = new Memory();
-    memory.input = content && memory.admit(content);
-    const emit = options.onEvent ?? ((): void => {});
-    const workspace = new Workspace({ run, container: this.#container, kube, budget: line.budget, memory, emit });
-    line.budget.width = run.options.concurrency;
-    line.onWarning = (text) => workspace.warn(text);
-    return preview(workspace, options.check);
+    return (await Rehearsal.of(this.#services, request, options.onEvent)).preview(options.check);
+  }
+
+  /** What a deploy would do, checked by the API server, and the same as a plan to `apply` later. Nothing is written. */
+  async plan(request: RunRequest): Promise<{ view: PlanView; saved: SavedPlan | undefined }> {
+    const { server } = await this.#container.service('clusters').connect(request.release.cluster);
+    return (await Rehearsal.of(this.#services, request)).plan(request, server);
+  }
+
+  /** Does what a saved plan showed, or refuses with `stale-plan`. */
+  async apply(
+    saved: SavedPlan,
+    { cluster, startedBy }: { cluster: string; startedBy: string },
+    options: DriveOptions = {},
+  ): Promise<RunView> {
+    checkFormat('the plan', saved.version, 1);
+    const { server } = await this.#container.service('clusters').connect(cluster);
+    checkCluster(saved.cluster, await identify(await this.kube(cluster), server));
+    const { namespace, release: name, bundle, approval } = saved;
+    const release = { cluster, namespace, name };
+    return this.execute(
+      { release, goal: { verb: 'deploy' }, bundle, approval, options: saved.options, startedBy },
+      options,
+    );
+  }
+
+  /** Compares the cluster with the deployed revision. Nothing is written. */
+  async drift(release: ReleaseAddress): Promise<DriftReport> {
+    return (await Rehearsal.of(this.#services, { release, goal: { verb: 'reconcile' }, startedBy: '' })).drift();
+  }
+
+  /** Corrects drift. It waits for no other run, and one that it skips leaves no run of its own. */
+  async reconcile(given: Omit<RunRequest, 'goal'>, options: DriveOptions = {}): Promise<Reconciliation> {
+    const request = { ...given, goal: { verb: 'reconcile' } } as const;
+    const reason = await (await Rehearsal.of(this.#services, request)).reasonToSkip();
+    if (reason) return { result: 'skipped', reason, run: null };
+    try {
+      return reconciliationOf(await this.execute(request, options));
+    } catch (error) {
+      if (!hasCode(error, 'skipped')) throw error;
+      return { result: 'skipped', reason: messageOf(error), run: null };
+    }
   }
 
   /** Renders a chart as the release's next revision. */

@@ -135,6 +135,10 @@ export const SETTINGS = {
   recreateImmutable: toggle('delete and create an object whose immutable field changes', (recreateImmutable) => ({
     recreateImmutable,
   })),
+  preflight: toggle('have the API server check every write before the first is made', (preflight) => ({ preflight })),
+  recordLastApplied: toggle("keep kubectl's last-applied annotation up to date", (recordLastApplied) => ({
+    recordLastApplied,
+  })),
   recover: toggle('take over at once from a revision that Helm left pending', (recover) => ({ recover })),
   upgradeCrds: toggle("apply a chart's crds/ even if a version or field is lost", (isOn) =>
     isOn ? { crds: 'force' } : {},
@@ -166,6 +170,8 @@ const WRITING: SettingName[] = [
   'takeOwnership',
   'recreateImmutable',
   'cleanupOnFail',
+  'preflight',
+  'recordLastApplied',
 ];
 const NEW_INPUT: SettingName[] = [
   'rollbackOnFailure',
@@ -184,6 +190,16 @@ export const SETTINGS_OF: Record<Verb, SettingName[]> = {
   upgrade: [...WRITING, ...PRUNING, ...NEW_INPUT],
   rollback: [...WRITING, ...PRUNING],
   uninstall: [...ALWAYS, 'cascade'],
+  reconcile: [
+    'wait',
+    'ordered',
+    'timeout',
+    'waitForJobs',
+    'readinessTimeout',
+    'failFast',
+    'recreateImmutable',
+    'concurrency',
+  ],
   test: ['timeout', 'failFast', 'recover'],
 };
 

@@ -8,11 +8,13 @@ import { mention } from './validation.ts';
 const LIST_ANNOTATION = /^helm\.sh\/(depends-on\/|readiness-)/;
 const CONTAINER_LISTS = new Set(['containers', 'initContainers', 'ephemeralContainers']);
 
-/** Turns a YAML list under an annotation that takes one into JSON text. Tells whether there was any. */
+/** Turns any YAML under an annotation that takes a list into JSON text, for its reader to judge. Tells if there was any. */
 export function encodeListAnnotations(object: Unstructured): boolean {
   const annotations = valueAt(object, 'metadata', 'annotations');
   if (!isMap(annotations)) return false;
-  const keys = Object.keys(annotations).filter((key) => LIST_ANNOTATION.test(key) && Array.isArray(annotations[key]));
+  const keys = Object.keys(annotations).filter(
+    (key) => LIST_ANNOTATION.test(key) && typeof (annotations[key] ?? '') !== 'string',
+  );
   for (const key of keys) annotations[key] = stringifyJson(annotations[key]);
   return keys.length > 0;
 }

@@ -35,7 +35,7 @@ export function sameValues(left: Unstructured, right: Unstructured): boolean {
   return sameJson(valuesOf(left), valuesOf(right));
 }
 
-function valuesOf({ metadata, ...fields }: Unstructured): JsonMap {
+export function valuesOf({ metadata, ...fields }: Unstructured): JsonMap {
   return {
     ...fields,
     metadata: { ...metadata, managedFields: undefined, resourceVersion: undefined, generation: undefined },

@@ -7,17 +7,21 @@ import { sameValues } from '../observe/observation.ts';
 import { survey } from '../observe/survey.ts';
 import { isRefusal } from '../run/refusal.ts';
 import type { Workspace } from '../run/workspace.ts';
+import { fingerprintOf, stalePlan } from './approval.ts';
 import { firstLoss } from './crd-loss.ts';
 import type { Target } from './plan.ts';
 
-/** What a run found where one of its objects should be. `left` is a chart's CRD that it must not change. */
-export type Finding = 'missing' | 'current' | 'outdated' | 'left' | { foreign: string };
+/**
+ * What a run found where one of its objects should be. `left` is one that it must not change, and `unapproved` one that
+ * is no longer as a saved plan showed it.
+ */
+export type Finding = 'missing' | 'current' | 'outdated' | 'left' | 'unapproved' | { foreign: string };
 
 /** Looks at the targets, and fails with every one that exists and is not ours to change. */
 export async function surveyTargets(workspace: Workspace, targets: Target[]): Promise<void> {
   const { stage } = workspace;
   await survey(workspace, stage.survey, targets, async (target, live) => {
-    const finding = await assess(workspace, target, live);
+    const finding = await heldToApproval(workspace, target, live, await assess(workspace, target, live));
     // Writes carry the version that was read, so an old copy can cost a request but never do harm.
     if (live && finding === 'outdated') workspace.memory.live.set(keyOf(target), live);
     return finding;
@@ -25,9 +29,27 @@ export async function surveyTargets(workspace: Workspace, targets: Target[]): Pr
   stage.surveyedAt = workspace.clock.now();
   const refusals = targets.flatMap((target) => {
     const finding = stage.survey.findings[keyOf(target)];
+    if (finding === 'unapproved') return [stalePlan('it has changed since the plan was made', nameOf(target))];
     return typeof finding === 'object' ? [notOurs(target, finding.foreign)] : [];
   });
   if (refusals.length > 0) throw new AggregateError(refusals);
+}
+
+/** Once the run is under way, its own hooks may change objects, so only its first look is held to a saved plan. */
+async function heldToApproval(
+  workspace: Workspace,
+  target: Target,
+  live: Unstructured | undefined,
+  finding: Finding,
+): Promise<Finding> {
+  const { stage, run } = workspace;
+  const approved = stage.plan ? undefined : (await workspace.content()).approval?.objects;
+  const key = keyOf(target);
+  if (!approved || run.createdEarly.includes(key)) return finding;
+  if (key in approved) return approved[key] === fingerprintOf(live) ? finding : 'unapproved';
+  if (finding === 'current' || finding === 'left') return finding;
+  workspace.warn(`${nameOf(target)} has drifted since the plan was made, and was left as it is`);
+  return 'left';
 }
 
 export async function assess(workspace: Workspace, target: Target, live: Unstructured | undefined): Promise<Finding> {

@@ -3,6 +3,7 @@ import type { Workspace } from '../run/workspace.ts';
 import { checkGoal } from './intent.ts';
 import type { Holdings } from './past.ts';
 import type { Plan } from './plan.ts';
+import { planReconcile } from './reconcile.ts';
 import { planRevision } from './revision.ts';
 import { planTests } from './tests.ts';
 import { planUninstall } from './uninstall.ts';
@@ -32,5 +33,6 @@ export async function plan(workspace: Workspace): Promise<Plan> {
   const { goal } = stage;
   if (goal.verb === 'uninstall') return planUninstall(workspace, revisions, goal.keepHistory ?? false);
   if (goal.verb === 'test') return planTests(workspace, revisions, goal);
+  if (goal.verb === 'reconcile') return planReconcile(workspace, revisions);
   return planRevision(workspace, revisions);
 }

@@ -1,93 +1,137 @@
-import { isNotFound } from '../kube/errors.ts';
-import type { Unstructured } from '../kube/object.ts';
-import { keyOf, nameOf } from '../manifest/identity.ts';
-import { sameValues } from '../observe/observation.ts';
+import { holdsData, nameOf } from '../manifest/identity.ts';
+import { diffOf } from '../observe/diff.ts';
+import { labelOf } from '../order/order.ts';
 import { settleAll } from '../promises.ts';
 import type { HelmRecord } from '../release/record.ts';
 import { recordFailure } from '../run/failure.ts';
-import { mayRecreate } from '../run/operations/apply.ts';
-import { reasonToSpare } from '../run/operations/delete.ts';
-import { explain, isImmutable } from '../run/operations/refusals.ts';
 import { recordOf } from '../run/operations/revisions.ts';
-import type { ChangeAction, RunError } from '../run/run.ts';
+import type { RunError } from '../run/run.ts';
 import { type Change, changeOf } from '../run/view.ts';
 import type { Workspace } from '../run/workspace.ts';
+import { type Foreseen, Foresight } from './foresight.ts';
 import type { Plan, Target } from './plan.ts';
 import { plan } from './planner.ts';
 
-/** What a run would do. */
-export interface Preview {
-  /** The record that it would store, or the one that it would act on. Nothing in it is masked. */
-  record: HelmRecord | undefined;
-  changes: Change[];
+export interface PlannedChange extends Change {
+  /** Unified, of the object as YAML, with no value of a Secret. */
+  diff: string;
+  /** Why the API server could not check it yet, or null if it has. */
+  unchecked: string | null;
+  /** Why it is kept, or null. */
+  reason: string | null;
+  /** It deletes a claim, volume, Namespace or CRD. */
+  losesData: boolean;
+}
+
+export interface PlannedHook extends Omit<Change, 'action'> {
+  event: string;
+  unchecked: string | null;
+}
+
+/** What a run would do. It is safe to show. */
+export interface PlanView {
+  namespace: string;
+  release: string;
+  /** `none` if there would be no new revision. Null, like `revision`, if the errors left no plan. */
+  action: 'install' | 'upgrade' | 'rollback' | 'uninstall' | 'none' | null;
+  revision: number | null;
+  changes: PlannedChange[];
+  /** How many of the release's objects stay as they are. */
+  unchanged: number;
+  /** In the order that they would run. */
+  hooks: PlannedHook[];
+  /** The groups of an ordered release, each after those it depends on. */
+  order: { name: string; after: string[]; objects: string[] }[];
   warnings: string[];
   errors: RunError[];
 }
 
+export interface Preview extends PlanView {
+  /** The record that it would store, or the one that it would act on. Nothing in it is masked. */
+  record: HelmRecord | undefined;
+}
+
 /** With `server`, the API server tries each write. The workspace's client must make every write a dry run. */
 export async function preview(workspace: Workspace, check: 'client' | 'server'): Promise<Preview> {
-  const { run, budget } = workspace;
-  const result = (record?: HelmRecord, changes: Change[] = []): Preview => ({
-    record,
-    changes,
-    warnings: run.warnings,
-    errors: run.errors,
-  });
-  let graph: Plan;
+  const { run, stage, release, budget } = workspace;
+  const about = { namespace: release.namespace, release: release.name };
+  const told = { warnings: run.warnings, errors: run.errors };
   try {
-    graph = await plan(workspace);
+    stage.plan = await plan(workspace);
   } catch (error) {
     if (!(error instanceof AggregateError)) throw error;
     recordFailure(workspace, error);
-    return result();
+    return {
+      ...about,
+      action: null,
+      revision: null,
+      changes: [],
+      unchanged: 0,
+      hooks: [],
+      order: [],
+      ...told,
+      record: undefined,
+    };
   }
-  const foresee = async (target: Target): Promise<Change[]> => {
-    try {
-      const action = await (target.role === 'leftover'
-        ? foreseeDelete(workspace, target)
-        : foreseeApply(workspace, target, check));
-      return action ? [changeOf(action, target)] : [];
-    } catch (error) {
-      recordFailure(workspace, error, nameOf(target));
-      return [];
-    }
-  };
-  const written = graph.operations.flatMap((operation) =>
-    operation.type === 'apply' || operation.type === 'delete' ? (graph.targets[operation.target] ?? []) : [],
+  const graph = stage.plan;
+  const targetAt = (index: number): Target => graph.targets[index] as Target;
+  const foresight = new Foresight(workspace, graph, check === 'server');
+  const writes = graph.operations.flatMap((op) => (op.type === 'apply' || op.type === 'delete' ? [op] : []));
+  const hooks = graph.operations.flatMap((op) => (op.type === 'hook' ? [op] : []));
+  const [foreseen, excuses] = await settleAll([
+    settleAll(
+      writes.map(({ type, target }) =>
+        budget.turn(() => foresight[type === 'apply' ? 'ofApply' : 'ofDelete'](targetAt(target))),
+      ),
+    ),
+    settleAll(hooks.map(({ target }) => budget.turn(() => foresight.ofHook(targetAt(target))))),
+  ]);
+  // Only now does the redactor know the live values of every Secret.
+  const changes = writes.flatMap(({ target }, at) =>
+    foreseen[at] ? [plannedChange(workspace, targetAt(target), foreseen[at])] : [],
   );
-  const changes = (await settleAll(written.map((target) => budget.turn(() => foresee(target))))).flat();
+  if (stage.deleteLast !== undefined)
+    changes.push(plannedChange(workspace, targetAt(stage.deleteLast), { action: 'delete' }));
+  const written = writes.filter(({ target }, at) => foreseen[at] && targetAt(target).role === 'objects');
   const opening = graph.operations.find((operation) => operation.type === 'open-revision');
-  const record = opening
-    ? await recordOf(workspace, graph, { ...opening, description: 'Dry run complete' })
-    : await workspace.history.read(graph.revision);
-  return result(record, changes);
+  const otherwise = stage.goal.verb === 'uninstall' ? 'uninstall' : 'none';
+  return {
+    ...about,
+    action: (opening?.status.replace('pending-', '') ?? otherwise) as PlanView['action'],
+    revision: graph.revision,
+    changes,
+    unchanged: graph.targets.filter(({ role }) => role === 'objects').length - written.length,
+    hooks: hooks.map(({ target, event }, at) => {
+      const { kind, namespace = null, name } = targetAt(target);
+      return { event, kind, namespace, name, unchecked: excuses[at] ?? null };
+    }),
+    order: orderOf(graph),
+    ...told,
+    record: opening
+      ? await recordOf(workspace, graph, { ...opening, description: 'Dry run complete' })
+      : await workspace.history.read(graph.revision),
+  };
 }
 
-async function foreseeDelete(workspace: Workspace, target: Target): Promise<ChangeAction | undefined> {
-  const live = workspace.memory.live.get(keyOf(target));
-  const reason = live && reasonToSpare(workspace, target, live);
-  if (reason) workspace.warn(`${nameOf(target)} would be kept because ${reason}`);
-  return live && (reason ? 'keep' : 'delete');
-}
-
-async function foreseeApply(
+function plannedChange(
   workspace: Workspace,
   target: Target,
-  check: 'client' | 'server',
-): Promise<ChangeAction | undefined> {
-  const finding = workspace.findingOf(target);
-  if (finding === 'current' || finding === 'left') return undefined;
-  const live = workspace.memory.live.get(keyOf(target));
-  if (check === 'client') return live ? 'update' : 'create';
-  let reply: Unstructured;
-  try {
-    reply = await workspace.strategy.apply(await workspace.subjectOf(target, live), workspace.strategyContext);
-  } catch (error) {
-    // Its namespace or its CRD is not there yet.
-    if (!live && isNotFound(error)) return 'create';
-    if (live && isImmutable(error) && mayRecreate(workspace, target, live)) return 'recreate';
-    throw explain(error, await workspace.documentOf(target));
-  }
-  if (!live) return 'create';
-  return sameValues(live, reply) ? undefined : 'update';
+  { action, before, after, unchecked, reason }: Foreseen,
+): PlannedChange {
+  return {
+    ...changeOf(action, target),
+    diff: diffOf(before, after, workspace.memory.redactor),
+    unchecked: unchecked ?? null,
+    reason: reason ?? null,
+    losesData: action === 'delete' && holdsData(target),
+  };
+}
+
+function orderOf({ order = [], targets }: Plan): PlanView['order'] {
+  const labels = order.map(labelOf);
+  return order.map(({ after, members }, index) => ({
+    name: labels[index] as string,
+    after: after.map((before) => labels[before] as string),
+    objects: members.map((member) => nameOf(targets[member] as Target)),
+  }));
 }

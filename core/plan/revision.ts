@@ -6,6 +6,7 @@ import { mapMembers, type Order } from '../order/order.ts';
 import { type Content, recordBody } from '../release/content.ts';
 import type { Revision } from '../release/history.ts';
 import type { Workspace } from '../run/workspace.ts';
+import { checkFollows } from './approval.ts';
 import { surveyTargets } from './findings.ts';
 import { Chain } from './graph.ts';
 import { appliesCrds, intentOf } from './intent.ts';
@@ -40,6 +41,7 @@ export async function planRevision(workspace: Workspace, revisions: Revision[]):
   const content = await workspace.content();
   for (const warning of content.warnings) workspace.warn(warning);
   const isWanted = (event: string): boolean => options.hooks && event.endsWith(`-${intent.action}`);
+  if (content.approval) checkFollows(content.approval, last);
   checkRendering(workspace, content, (last?.number ?? 0) + 1);
   await workspace.kinds.require({ ...content, hooks: content.hooks.filter((hook) => hook.events.some(isWanted)) });
   await workspace.kinds.search(past.objects);

@@ -5,6 +5,7 @@ import { readManifest } from '../manifest/reader.ts';
 import { withoutDependsOn } from '../order/annotations.ts';
 import type { Order } from '../order/order.ts';
 import { isOrderDeclared, orderOf } from '../order/ordering.ts';
+import type { Approval } from '../plan/approval.ts';
 import { checkCustomReadiness } from '../readiness/custom.ts';
 import { type HelmRecord, type RecordHook, recordName } from './record.ts';
 
@@ -14,6 +15,8 @@ export interface Content extends Manifest {
   chart?: RenderedChart;
   /** Of the objects, by index, if they are to be deployed in order. */
   order?: Order<number>;
+  /** Of a saved plan. It stays with the content, because a digest of a Secret could be guessed from. */
+  approval?: Approval;
 }
 
 export function contentOfBundle(

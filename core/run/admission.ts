@@ -1,4 +1,5 @@
-import { type DavitError, hasCode } from '../errors.ts';
+import type { Container } from '../container.ts';
+import { DavitError, hasCode } from '../errors.ts';
 import type { Step } from '../plan/plan.ts';
 import type { Runs, StoredRun } from '../plugins.ts';
 import { settleAll } from '../promises.ts';
@@ -42,7 +43,13 @@ export async function claimForNew(line: Line, runs: Runs, run: Run, isLikelyFree
 }
 
 /** Loads a stored run and claims its release, or says why this invocation has nothing to do. */
-export async function pickUp(line: Line, runs: Runs, id: string, step?: Step): Promise<Admission | Outcome> {
+export async function pickUp(
+  container: Container,
+  line: Line,
+  runs: Runs,
+  id: string,
+  step?: Step,
+): Promise<Admission | Outcome> {
   const { clock } = line.saving;
   const lock = new Lock(line.saving, parseRunId(id).release);
   const load = async (): Promise<StoredRun> => (await runs.load(id)) ?? Promise.reject(runNotFound(id));
@@ -62,6 +69,7 @@ export async function pickUp(line: Line, runs: Runs, id: string, step?: Step): P
     return { run, againInMs: Math.min(LOOK_AGAIN_MS, seen.expiresAt - clock.now()), behind: seen.run };
   }
 
+  if (!isOver) requirePlugins(container, run);
   const claim = await Claim.take(lock, clock, id, seen);
   if (!(claim instanceof Claim)) return { run, againInMs: LOOK_AGAIN_MS, behind: claim?.run };
   await closeFormerHolder(runs, seen, run, line);
@@ -74,6 +82,17 @@ export async function pickUp(line: Line, runs: Runs, id: string, step?: Step): P
   return { claim, journal };
 }
 
+/** A worker that lacks a run's plugin leaves the run as it is, for one that has it. */
+function requirePlugins(container: Container, { id, options }: Run): void {
+  const missing = (['strategy', 'waiter'] as const).flatMap((kind) => {
+    const name = options[kind];
+    return name && !container.has(kind, name) ? [`the ${kind} ${JSON.stringify(name)}`] : [];
+  });
+  if (missing.length === 0) return;
+  const remedy = 'load what is missing, with --plugin FILE or the option plugins, and try again';
+  throw new DavitError('missing-plugin', `run ${id} needs ${missing.join(' and ')}: ${remedy}`);
+}
+
 /** A run that starts late must not undo one that was asked for after it. */
 async function leaveQueue(run: Run, runs: Runs): Promise<void> {
   run.status = 'running';
@@ -81,7 +100,7 @@ async function leaveQueue(run: Run, runs: Runs): Promise<void> {
   const loaded = await settleAll(started.slice(-3).map(({ id }) => runs.load(id)));
   const later = loaded
     .map((stored) => stored?.run)
-    .find((other) => other?.stages[0].plan && other.stages[0].goal.verb !== 'test');
+    .find((other) => other?.stages[0].plan && !['test', 'reconcile'].includes(other.stages[0].goal.verb));
   if (!later) return;
   run.stopped = 'superseded';
   run.stages[0].failed = true;

@@ -1,4 +1,5 @@
 import { DavitError, hasCode, isTransient } from '../errors.ts';
+import { busyWith } from '../plan/reconcile.ts';
 import { settleAll } from '../promises.ts';
 import type { ReleaseAddress } from '../release/address.ts';
 import { unlessStale } from '../release/blobs.ts';
@@ -51,6 +52,8 @@ export class Driver {
         prepared.run.createdEarly.push(...createdEarly);
       } else if ('run' in begun) {
         return this.#drive(begun);
+      } else if (request.goal.verb === 'reconcile') {
+        throw new DavitError('skipped', busyWith(begun.behind));
       } else {
         this.#options.onEvent?.({ type: 'queued', behind: begun.behind });
         if (request.goal.verb === 'rollback' && request.goal.now) await this.#displace();

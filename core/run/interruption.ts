@@ -9,6 +9,7 @@ type Cause =
   /** The run is to end. */
   | 'cancelled'
   | 'superseded'
+  | 'skipped'
   /** Another operation has failed, so there is no point in waiting. */
   | 'given-up';
 

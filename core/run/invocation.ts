@@ -118,8 +118,8 @@ export class Invocation {
         await this.#advance();
         if (!(await this.#startUndoing())) return;
       } catch (error) {
-        if (hasCode(error, 'cancelled') || hasCode(error, 'superseded')) {
-          run.stopped ??= hasCode(error, 'cancelled') ? 'cancelled' : 'superseded';
+        if (['cancelled', 'superseded', 'skipped'].some((code) => hasCode(error, code))) {
+          run.stopped ??= hasCode(error, 'superseded') ? 'superseded' : 'cancelled';
           this.#line.reopen();
         } else if (endsInvocation(error) || workspace.stage.failed) {
           throw error;

@@ -37,6 +37,10 @@ export interface RunOptions extends ApplyOptions {
   /** A chart's `crds/`. Only `force` applies one that would lose a version or a field. */
   crds: 'skip' | 'on-install' | 'safe' | 'force';
   createNamespace: boolean;
+  /** Has the API server check every write before the first is made. */
+  preflight: boolean;
+  /** Keeps kubectl's last-applied annotation up to date. */
+  recordLastApplied: boolean;
   takeOwnership: boolean;
   /** Lets an input with no objects delete all of a release's. */
   allowEmpty: boolean;
@@ -78,6 +82,8 @@ export function resolveOptions(goal: Goal, given: Partial<RunOptions>, choices: 
     rollbackOnFailure: false,
     crds: isDeploy ? 'safe' : 'on-install',
     createNamespace: isDeploy,
+    preflight: false,
+    recordLastApplied: false,
     takeOwnership: false,
     allowEmpty: false,
     allowDataLoss: !isDeploy,
@@ -87,6 +93,8 @@ export function resolveOptions(goal: Goal, given: Partial<RunOptions>, choices: 
     concurrency: 32,
     cascade: 'Background',
     labels: {},
+    // It restores what was deployed, whoever has changed it and however leniently it was checked then.
+    ...(goal.verb === 'reconcile' && { force: 'always', fieldValidation: 'Ignore', readinessTimeoutMs: undefined }),
     ...stated,
   };
 }

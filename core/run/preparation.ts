@@ -2,6 +2,7 @@ import type { Bundle, Render } from '../bundle.ts';
 import type { Container } from '../container.ts';
 import { DavitError } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { checkFollows } from '../plan/approval.ts';
 import { appliesCrds, checkGoal, intentOf } from '../plan/intent.ts';
 import { Kinds } from '../plan/kinds.ts';
 import { settleAll } from '../promises.ts';
@@ -19,7 +20,9 @@ const LABEL = /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i;
 /** A run that has been checked, and is stored nowhere yet. */
 export interface Prepared {
   run: Run;
+  bundle: Bundle | undefined;
   content: Content | undefined;
+  revisions: Revision[];
   /** The state of the history that a chart was rendered against. */
   renderedAt?: string;
 }
@@ -34,7 +37,7 @@ export async function prepare(
   driver: DrivenBy | undefined,
   kube: KubeClient,
 ): Promise<Prepared> {
-  const { release, goal, bundle, startedBy } = request;
+  const { release, goal, bundle: source, approval, startedBy } = request;
   const options = checkedOptions(container, request);
   const stage = newStage(goal);
   const ordered = options.ordered ?? (goal.verb === 'deploy' ? 'if-declared' : false);
@@ -44,6 +47,7 @@ export async function prepare(
     const revisions = await new History(kube, release, kube.clock).list();
     try {
       checkGoal(goal, revisions, release);
+      if (approval) checkFollows(approval, revisions.at(-1));
     } catch (error) {
       // While a run holds the lock, or once it has died holding it, the history is not the last word.
       if (!(await new Lock(kube, release).read())) throw error;
@@ -51,25 +55,27 @@ export async function prepare(
     return revisions;
   };
 
+  let bundle: Bundle | undefined;
   let content: Content | undefined;
-  let renderedAt: string | undefined;
+  let revisions: Revision[];
   let createdEarly: string[] = [];
-  if (typeof bundle === 'function') {
-    const revisions = await lookBack();
+  if (typeof source === 'function') {
+    revisions = await lookBack();
     const rendered = async (): Promise<Content> => {
-      const read = contentOfBundle(await render(bundle, kube, release, goal, revisions), reading);
+      bundle = await render(source, kube, release, goal, revisions);
+      const read = contentOfBundle(bundle, reading);
       await findKinds(read);
       return read;
     };
-    renderedAt = headOf(revisions);
     content = await rendered();
     if (driver && appliesCrds(options, intentOf(goal, revisions, options))) {
       createdEarly = await createMissingCrds(container, kube, content.crds, options);
     }
     if (createdEarly.length > 0) content = await rendered();
   } else {
-    content = bundle && contentOfBundle(bundle, reading);
-    await settleAll([lookBack(), content && findKinds(content)]);
+    bundle = source;
+    content = bundle && { ...contentOfBundle(bundle, reading), approval };
+    [revisions] = await settleAll([lookBack(), content && findKinds(content)]);
   }
 
   if (content && !content.order && request.options?.readinessTimeoutMs) {
@@ -91,7 +97,14 @@ export async function prepare(
     warnings: [],
     errors: [],
   };
-  return { run, content, renderedAt };
+  // A run needs only the content, and the text would double what it holds in memory.
+  return {
+    run,
+    bundle: driver ? undefined : bundle,
+    content,
+    revisions,
+    renderedAt: typeof source === 'function' ? headOf(revisions) : undefined,
+  };
 }
 
 export function render(

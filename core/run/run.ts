@@ -2,6 +2,7 @@ import type { Bundle, Render } from '../bundle.ts';
 import { randomHex } from '../encoding.ts';
 import { DavitError } from '../errors.ts';
 import type { Survey } from '../observe/survey.ts';
+import type { Approval } from '../plan/approval.ts';
 import type { Finding } from '../plan/findings.ts';
 import type { KindTable } from '../plan/kinds.ts';
 import type { Action, Plan } from '../plan/plan.ts';
@@ -22,6 +23,7 @@ export type Goal =
   | { verb: 'rollback'; to?: number | 'last-good'; now?: boolean }
   /** `spare` has the keys of objects to leave, when it undoes an install that adopted them. */
   | { verb: 'uninstall'; keepHistory?: boolean; spare?: string[] }
+  | { verb: 'reconcile' }
   /** Of the test hooks, those named in `only` if it has any, but none named in `skip`. */
   | { verb: 'test'; only?: string[]; skip?: string[] };
 
@@ -31,6 +33,8 @@ export interface RunRequest {
   /** For a goal that brings new manifests: those, or how to render them. */
   bundle?: Bundle | Render;
   options?: Partial<RunOptions>;
+  /** Holds the run to what a plan showed. */
+  approval?: Approval;
   startedBy: string;
 }
 

@@ -49,7 +49,7 @@ export class RunServices {
     const line = await this.line(release.cluster, options.limits);
     try {
       const runs = this.runs(release, line.saving);
-      const admission = await pickUp(line, runs, id, options.step);
+      const admission = await pickUp(this.container, line, runs, id, options.step);
       if ('run' in admission) return admission;
       return await new Invocation({ ...admission, container: this.container, line, runs, memory, options }).work();
     } finally {

@@ -34,7 +34,7 @@ export interface GroupView {
 /** A run as users see it, from a command and over HTTP. */
 export interface RunView {
   id: string;
-  type: 'deploy' | 'rollback' | 'uninstall' | 'test';
+  type: 'deploy' | 'rollback' | 'uninstall' | 'test' | 'reconcile';
   cluster: string;
   namespace: string;
   release: string;
@@ -138,4 +138,18 @@ function waitingOf({ plan, progress }: Stage): Waiting[] {
       return target ? [{ object: nameOf(target), reason }] : [];
     }),
   );
+}
+
+export interface Reconciliation {
+  result: 'clean' | 'corrected' | 'skipped' | 'failed';
+  /** Why it was skipped. */
+  reason: string | null;
+  run: RunView | null;
+}
+
+export function reconciliationOf(run: RunView): Reconciliation {
+  const skipped = run.errors.find(({ code }) => code === 'skipped');
+  if (skipped) return { result: 'skipped', reason: skipped.message, run };
+  const corrected = run.changes.length > 0 ? 'corrected' : 'clean';
+  return { result: run.status === 'succeeded' ? corrected : 'failed', reason: null, run };
 }

@@ -6,7 +6,8 @@ import type { KubeClient } from '../kube/client.ts';
 import type { Unstructured } from '../kube/object.ts';
 import type { Resource } from '../kube/resource.ts';
 import type { ManifestDocument } from '../manifest/document.ts';
-import { keyOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
+import { keyOf, nameOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
+import { withLastApplied } from '../manifest/last-applied.ts';
 import { isOwnedBy, withOwner } from '../manifest/ownership.ts';
 import { fitToLive } from '../observe/fitting.ts';
 import { Observer } from '../observe/observation.ts';
@@ -170,7 +171,12 @@ export class Workspace {
 
   /** The target's document, in its namespace and with the marks of its release. */
   async manifestOf(target: Target): Promise<Unstructured> {
-    return this.#placed((await this.documentOf(target)).object, target);
+    const { object } = await this.documentOf(target);
+    if (!this.options.recordLastApplied || target.role !== 'objects') return this.#placed(object, target);
+    const recorded = withLastApplied(object);
+    if (!recorded)
+      this.warn(`${nameOf(target)} is too large for kubectl's last-applied annotation, so none is recorded`);
+    return this.#placed(recorded ?? object, target);
   }
 
   async subjectOf(target: Target, live: Unstructured | undefined): Promise<Subject> {
@@ -180,7 +186,7 @@ export class Workspace {
     return {
       resource: this.resource(target),
       desired: live
-        ? fitToLive(manifest, live, { applyMethod, autoscaled: await this.#isAutoscaled(target) })
+        ? fitToLive(manifest, live, { applyMethod, autoscaled: await this.isAutoscaled(target) })
         : manifest,
       live,
       adopting: live !== undefined && target.role === 'objects' && !isOwnedBy(live, this.release),
@@ -209,7 +215,7 @@ export class Workspace {
   }
 
   /** A HorizontalPodAutoscaler names its workload this way, and so does KEDA's ScaledObject. */
-  async #isAutoscaled({ kind, namespace, name }: Target): Promise<boolean> {
+  async isAutoscaled({ kind, namespace, name }: Target): Promise<boolean> {
     const scaled = await this.memory.loads.once(`autoscaled:${this.stage.source}`, async () => {
       const targets = (await this.content()).objects.flatMap(({ object }) => {
         const ref = valueAt(object, 'spec', 'scaleTargetRef');

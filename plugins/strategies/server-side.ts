@@ -4,6 +4,7 @@ import { isConflict, type KubeError } from '../../core/kube/errors.ts';
 import type { ManagedFieldsEntry, Unstructured } from '../../core/kube/object.ts';
 import { nameOf, statedRef } from '../../core/manifest/identity.ts';
 import { FIELD_MANAGER } from '../../core/manifest/ownership.ts';
+import { LAST_APPLIED } from '../../core/manifest/server-fields.ts';
 import { entriesOf, extract, isOurApply } from '../../core/observe/managed-fields.ts';
 import { pinnedTo } from '../../core/observe/pinning.ts';
 import type { Strategy, StrategyContext, Subject } from '../../core/plugins.ts';
@@ -83,7 +84,10 @@ async function send(
     }
     const reported = isConflict(error) ? conflictsOf(error) : [];
     if (reported.length === 0) throw error;
-    const conflicts = reported.filter(({ manager, isUpdate }) => !isUpdate || !retired.includes(manager));
+    // kubectl takes its annotation back with each apply, and whoever records it means to replace it.
+    const conflicts = reported.filter(
+      ({ field, manager, isUpdate }) => !field.endsWith(LAST_APPLIED) && (!isUpdate || !retired.includes(manager)),
+    );
     // The server looks for conflicts before it compares versions. Forced, a create fails as one whose object exists.
     if (conflicts.length === 0 || !live) return apply(true);
     const listed = conflicts.map(({ field, manager }) => `${field} (managed by ${manager})`).join(', ');

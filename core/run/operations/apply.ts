@@ -4,6 +4,7 @@ import { isNotFound, KubeError } from '../../kube/errors.ts';
 import type { Unstructured } from '../../kube/object.ts';
 import { holdsData, keyOf, nameOf } from '../../manifest/identity.ts';
 import { isOwnedBy } from '../../manifest/ownership.ts';
+import { sparingIgnored } from '../../observe/drift.ts';
 import { sameValues } from '../../observe/observation.ts';
 import { assess, findBar, notOurs } from '../../plan/findings.ts';
 import type { OperationOf, Target } from '../../plan/plan.ts';
@@ -83,7 +84,8 @@ async function write(context: OperationContext, target: Target, live: Unstructur
     const message = `it is being deleted, and can be created again once it is gone${describeFinalizers(live)}`;
     throw new DavitError('terminating', message, { transient: true });
   }
-  const subject = await workspace.subjectOf(target, live);
+  let subject = await workspace.subjectOf(target, live);
+  if (workspace.stage.goal.verb === 'reconcile') subject = await sparingIgnored(workspace, target, subject);
   const reply = await workspace.strategy.apply(subject, workspace.strategyContext);
   const manifest = await workspace.manifestOf(target);
   const imprint = workspace.observer.imprint(manifest, reply, subject);

@@ -16,7 +16,7 @@ export async function deleteObject(
   context: OperationContext,
 ): Promise<void> {
   const target = targetOf(context, index);
-  if (target.role === 'leftover' && context.workspace.findingOf(target) === 'missing') return;
+  if (target.role === 'leftover' && context.workspace.findingOf(target) !== 'outdated') return;
   const { cascade } = context.workspace.options;
   const propagation = foreground && cascade === 'Background' ? 'Foreground' : cascade;
   context.progress.change = await deleteIfOurs(context.workspace, target, context.confirmLock, propagation);

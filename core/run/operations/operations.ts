@@ -54,7 +54,7 @@ export function isLong({ type }: Operation): boolean {
 
 async function surveyAgain(_: OperationOf<'survey'>, { workspace, plan }: OperationContext): Promise<void> {
   const { stage, memory } = workspace;
-  const objects = plan.targets.filter((target) => target.role === 'objects');
+  const objects = plan.targets.filter((target) => target.role === 'objects' && workspace.findingOf(target) !== 'left');
   if (stage.surveyedAt !== undefined) {
     stage.surveyedAt = undefined;
     for (const key of objects.map(keyOf)) {

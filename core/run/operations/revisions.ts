@@ -23,11 +23,7 @@ const MARKED_FROM: Partial<Record<RevisionStatus, (was: RevisionStatus) => boole
 export async function openRevision(operation: OperationOf<'open-revision'>, context: OperationContext): Promise<void> {
   const { workspace, plan } = context;
   const { stage, history, run } = workspace;
-  const [known, base] = await settleAll([
-    workspace.imprints(),
-    stage.base === undefined ? undefined : history.head(stage.base).catch(unlessUnreadable),
-  ]);
-  const record = await recordOf(workspace, plan, operation, base?.info.first_deployed);
+  const [known, record] = await settleAll([workspace.imprints(), recordOf(workspace, plan, operation)]);
   const revision = await history.create(record, plan.labels, run.id).catch((error: unknown) => {
     throw hasCode(error, 'stale-write') ? superseded(`revision ${plan.revision} exists already`) : error;
   });
@@ -53,17 +49,26 @@ export async function recordOf(
   workspace: Workspace,
   plan: Plan,
   { status, description }: Pick<OperationOf<'open-revision'>, 'status' | 'description'>,
-  firstDeployed: string = plan.plannedAt,
 ): Promise<HelmRecord> {
   const { name, namespace } = workspace.release;
-  const content = await workspace.content();
+  const { stage, history } = workspace;
+  const [content, base] = await settleAll([
+    workspace.content(),
+    stage.base === undefined ? undefined : history.head(stage.base).catch(unlessUnreadable),
+  ]);
   const objects = await settleAll(withRole(plan, 'objects').map((target) => workspace.documentOf(target)));
   const notes = content.chart?.notes || undefined;
   return {
     name,
     namespace,
     version: plan.revision,
-    info: { first_deployed: firstDeployed, last_deployed: plan.plannedAt, description, status, notes },
+    info: {
+      first_deployed: base?.info.first_deployed ?? plan.plannedAt,
+      last_deployed: plan.plannedAt,
+      description,
+      status,
+      notes,
+    },
     ...recordBody(name, { ...content, objects }),
     apply_method: workspace.strategy.applyMethod,
   };

@@ -1,0 +1,18 @@
+import { stringifyJson } from '../json.ts';
+import type { Unstructured } from '../kube/object.ts';
+import { LAST_APPLIED } from './server-fields.ts';
+
+/** The API server's limit for all of an object's annotations, less room for the marks of its release. */
+const MAX_ANNOTATION_BYTES = 256 * 1024 - 1024;
+
+/**
+ * The object with the annotation that `kubectl apply` merges from, or undefined if it is too large for that. Give it
+ * the object without the marks of its release, or kubectl would remove them as fields that its manifest has dropped.
+ */
+export function withLastApplied(object: Unstructured): Unstructured | undefined {
+  const { [LAST_APPLIED]: _earlier, ...others } = object.metadata.annotations ?? {};
+  const recorded = { ...object, metadata: { ...object.metadata, annotations: others } };
+  const annotations = { ...others, [LAST_APPLIED]: `${stringifyJson(recorded)}\n` };
+  const size = new TextEncoder().encode(Object.entries(annotations).flat().join('')).length;
+  return size > MAX_ANNOTATION_BYTES ? undefined : { ...object, metadata: { ...object.metadata, annotations } };
+}

@@ -1,0 +1,51 @@
+import { structuredPatch } from 'diff';
+import { dump } from 'js-yaml';
+import { isMap, type JsonMap, valueAt } from '../json.ts';
+import type { Unstructured } from '../kube/object.ts';
+import type { Redactor } from '../manifest/masking.ts';
+import { LAST_APPLIED } from '../manifest/server-fields.ts';
+import { KUBECTL_SCHEMA } from '../manifest/yaml-schema.ts';
+
+/** The search for the shortest diff is quadratic, so past this many changed lines the whole object is shown instead. */
+const MAX_EDITS = 5000;
+const SERVER_METADATA = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'managedFields', 'selfLink'];
+
+/** The hunks of a unified diff between two states of an object as YAML. A Secret shows which keys change, and no value. */
+export function diffOf(before: Unstructured | undefined, after: Unstructured | undefined, redactor: Redactor): string {
+  const [from, to] = [textOf(before, after, 'old'), textOf(after, before, 'new')];
+  const linesOf = (text: string, sign: string): string[] =>
+    text
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => sign + line);
+  const hunks =
+    from && to ? structuredPatch('', '', from, to, '', '', { context: 3, maxEditLength: MAX_EDITS })?.hunks : undefined;
+  const lines = hunks?.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+    ...lines,
+  ]) ?? [...linesOf(from, '-'), ...linesOf(to, '+')];
+  return redactor.redact(lines.join('\n'));
+}
+
+function textOf(object: Unstructured | undefined, other: Unstructured | undefined, side: 'old' | 'new'): string {
+  if (!object) return '';
+  const { status: _status, ...shown }: JsonMap = object;
+  const metadata = without(object.metadata, SERVER_METADATA);
+  // It repeats the whole object, a Secret's values included.
+  metadata.annotations = without(metadata.annotations, [LAST_APPLIED]);
+  if (Object.keys(metadata.annotations as JsonMap).length === 0) delete metadata.annotations;
+  shown.metadata = metadata;
+  for (const field of object.kind === 'Secret' ? ['data', 'stringData'] : []) {
+    if (!isMap(shown[field])) continue;
+    const mask = ([key, value]: [string, unknown]): [string, string] => {
+      const theirs = valueAt(other, field, key);
+      return [key, theirs === undefined || theirs === value ? '(hidden)' : `(hidden, ${side} value)`];
+    };
+    shown[field] = Object.fromEntries(Object.entries(shown[field]).map(mask));
+  }
+  return dump(shown, { schema: KUBECTL_SCHEMA, sortKeys: true, lineWidth: -1, noRefs: true });
+}
+
+function without(map: unknown, keys: string[]): JsonMap {
+  return Object.fromEntries(Object.entries(map ?? {}).filter(([key]) => !keys.includes(key)));
+}

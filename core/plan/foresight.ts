@@ -1,0 +1,114 @@
+import { messageOf } from '../errors.ts';
+import { isAlreadyExists, isNotFound, KubeError } from '../kube/errors.ts';
+import type { Unstructured } from '../kube/object.ts';
+import { isCrd, isNamespace, keyOf, nameOf } from '../manifest/identity.ts';
+import { FIELD_MANAGER } from '../manifest/ownership.ts';
+import { sameValues } from '../observe/observation.ts';
+import { recordFailure } from '../run/failure.ts';
+import { mayRecreate } from '../run/operations/apply.ts';
+import { reasonToSpare } from '../run/operations/delete.ts';
+import { explain, isImmutable } from '../run/operations/refusals.ts';
+import type { ChangeAction } from '../run/run.ts';
+import type { Workspace } from '../run/workspace.ts';
+import { crdNameOf } from './kinds.ts';
+import type { Plan, Target } from './plan.ts';
+
+/** What a write would do to its object. */
+export interface Foreseen {
+  action: ChangeAction;
+  before?: Unstructured;
+  after?: Unstructured;
+  /** Why the API server has not checked it. */
+  unchecked?: string;
+  /** Why it is kept. */
+  reason?: string;
+}
+
+/** Tries a plan's writes as dry runs. Refusals go into the run's errors. */
+export class Foresight {
+  readonly #workspace: Workspace;
+  readonly #asksServer: boolean;
+  readonly #changing: Target[];
+
+  constructor(workspace: Workspace, plan: Plan, asksServer: boolean) {
+    this.#workspace = workspace;
+    this.#asksServer = asksServer;
+    this.#changing = plan.targets.filter(
+      (target) => target.role !== 'leftover' && !['current', 'left'].includes(workspace.findingOf(target) as string),
+    );
+  }
+
+  async ofDelete(target: Target): Promise<Foreseen | undefined> {
+    const { memory } = this.#workspace;
+    const before = memory.live.get(keyOf(target));
+    if (!before) return undefined;
+    memory.redactor.add([before]);
+    const reason = reasonToSpare(this.#workspace, target, before);
+    return reason ? { action: 'keep', reason } : { action: 'delete', before };
+  }
+
+  async ofApply(target: Target): Promise<Foreseen | undefined> {
+    const workspace = this.#workspace;
+    const finding = workspace.findingOf(target);
+    if (finding === 'current' || finding === 'left') return undefined;
+    const live = workspace.memory.live.get(keyOf(target));
+    const before = live?.metadata.deletionTimestamp ? undefined : live;
+    const subject = await workspace.subjectOf(target, live);
+    // Without the server's answer, the previous manifest is the closest thing to compare the new one with.
+    const guess = async (unchecked?: string): Promise<Foreseen> => ({
+      action: before ? 'update' : 'create',
+      before: before && ((await subject.previous()) ?? before),
+      after: await workspace.manifestOf(target),
+      unchecked,
+    });
+    if (live && !before) return guess('it is still being deleted');
+    if (!this.#asksServer) return guess('the server was not asked');
+    try {
+      const after = await workspace.strategy.apply(subject, workspace.strategyContext);
+      if (!live) return await guess();
+      return sameValues(live, after) ? undefined : { action: 'update', before, after };
+    } catch (error) {
+      if (live && isImmutable(error) && mayRecreate(workspace, target, live))
+        return { ...(await guess()), action: 'recreate' };
+      return guess(await this.#excuse(target, error));
+    }
+  }
+
+  /** A hook is created anew, and the server validates a create before it looks whether the name is taken. */
+  async ofHook(target: Target): Promise<string | undefined> {
+    const workspace = this.#workspace;
+    if (!this.#asksServer) return 'the server was not asked';
+    try {
+      const options = { fieldManager: FIELD_MANAGER, fieldValidation: workspace.options.fieldValidation };
+      await workspace.resource(target).create(await workspace.manifestOf(target), options);
+      return undefined;
+    } catch (error) {
+      return isAlreadyExists(error) ? undefined : this.#excuse(target, error);
+    }
+  }
+
+  /** Why a refusal says nothing about the real write. If there is no such reason, it is recorded as an error. */
+  async #excuse(target: Target, error: unknown): Promise<string | undefined> {
+    const workspace = this.#workspace;
+    if (error instanceof KubeError) {
+      const crd = crdNameOf(workspace.kinds.typeOf(target));
+      if (this.#changing.some((other) => isCrd(other) && other.name === crd)) return 'its CRD is new or changes';
+      if (isNotFound(error) && /^namespaces "/.test(error.message)) {
+        const isComing = target.namespace === workspace.release.namespace && workspace.options.createNamespace;
+        if (isComing || this.#changing.some((other) => isNamespace(other) && other.name === target.namespace)) {
+          return 'its namespace is new';
+        }
+      }
+      const needed = this.#changing.find(
+        (other) =>
+          other.kind !== target.kind && /not found|was found/.test(error.message) && error.message.includes(other.name),
+      );
+      if (needed) return `it needs ${nameOf(needed)}, which is new`;
+      if (/failed calling webhook|does not support dry run/.test(error.message)) {
+        return workspace.memory.redactor.redact(messageOf(error));
+      }
+    }
+    recordFailure(workspace, explain(error, await workspace.documentOf(target)), nameOf(target));
+    return undefined;
+  }
+}

@@ -1,0 +1,113 @@
+import { DavitError } from '../errors.ts';
+import { dryRun } from '../kube/dry-run.ts';
+import { approvalOf, identify, type SavedPlan } from '../plan/approval.ts';
+import { type PlanView, type Preview, preview } from '../plan/preview.ts';
+import { busyWith, findDrift, type ObjectDrift, reasonToSkip } from '../plan/reconcile.ts';
+import { settleAll } from '../promises.ts';
+import { releaseNotFound } from '../release/address.ts';
+import type { Revision } from '../release/history.ts';
+import { Lock } from '../release/lock.ts';
+import { Memory } from './memory.ts';
+import { type Prepared, prepare } from './preparation.ts';
+import type { RunRequest } from './run.ts';
+import type { RunServices } from './services.ts';
+import type { RunEvent } from './view.ts';
+import { Workspace } from './workspace.ts';
+
+export interface DriftReport {
+  namespace: string;
+  release: string;
+  revision: number | null;
+  /** A release that was not compared is `skipped`, and never `clean`. */
+  result: 'clean' | 'drifted' | 'skipped';
+  /** Why it was skipped. */
+  reason: string | null;
+  objects: ObjectDrift[];
+  warnings: string[];
+}
+
+/** A run that exists only in memory, on a client whose every write is a dry run. */
+export class Rehearsal {
+  readonly #workspace: Workspace;
+  readonly #prepared: Prepared;
+
+  private constructor(workspace: Workspace, prepared: Prepared) {
+    this.#workspace = workspace;
+    this.#prepared = prepared;
+  }
+
+  static async of(
+    services: RunServices,
+    request: RunRequest,
+    emit: (event: RunEvent) => void = () => {},
+  ): Promise<Rehearsal> {
+    const { container } = services;
+    const line = await services.line(request.release.cluster);
+    const kube = line.work.wrap(dryRun);
+    const prepared = await prepare(container, request, undefined, kube);
+    const { run, content } = prepared;
+    const memory = new Memory();
+    memory.input = content && memory.admit(content);
+    const workspace = new Workspace({ run, container, kube, budget: line.budget, memory, emit });
+    line.budget.width = run.options.concurrency;
+    line.onWarning = (text) => workspace.warn(text);
+    return new Rehearsal(workspace, prepared);
+  }
+
+  preview(check: 'client' | 'server'): Promise<Preview> {
+    return preview(this.#workspace, check);
+  }
+
+  /** A plan with errors cannot be saved. */
+  async plan(request: RunRequest, server: string): Promise<{ view: PlanView; saved: SavedPlan | undefined }> {
+    const workspace = this.#workspace;
+    const { bundle, revisions } = this.#prepared;
+    const [{ record: _record, ...view }, cluster] = await settleAll([
+      this.preview('server'),
+      identify(workspace.kube, server),
+    ]);
+    if (view.errors.length > 0 || !bundle) return { view, saved: undefined };
+    const { namespace, release } = view;
+    const approval = approvalOf(workspace, revisions.at(-1));
+    const options = request.options ?? {};
+    return { view, saved: { kind: 'DavitPlan', version: 1, cluster, namespace, release, options, bundle, approval } };
+  }
+
+  /** Throws all that the API server would refuse. */
+  async preflight(): Promise<void> {
+    const { errors } = await this.preview('server');
+    if (errors.length === 0) return;
+    const lines = errors.map(({ object, message }) => (object ? `${object}: ${message}` : message));
+    throw new DavitError(
+      'preflight-failed',
+      `the preflight check failed, and nothing was written:\n${lines.join('\n')}`,
+    );
+  }
+
+  async drift(): Promise<DriftReport> {
+    const { release, run } = this.#workspace;
+    const last = this.#prepared.revisions.at(-1);
+    const reason = await this.reasonToSkip();
+    const objects = reason ? [] : await findDrift(this.#workspace, last as Revision);
+    const found = objects.length > 0 ? 'drifted' : 'clean';
+    return {
+      namespace: release.namespace,
+      release: release.name,
+      revision: last?.number ?? null,
+      result: reason ? 'skipped' : found,
+      reason: reason ?? null,
+      objects,
+      warnings: run.warnings,
+    };
+  }
+
+  /** Why the release is not to be compared with its deployed revision. A run that has died counts until it is closed. */
+  async reasonToSkip(): Promise<string | undefined> {
+    const { kube, release } = this.#workspace;
+    const held = await new Lock(kube, release).read();
+    if (held) return busyWith(held.run);
+    const last = this.#prepared.revisions.at(-1);
+    if (!last) throw releaseNotFound(release);
+    return reasonToSkip(last);
+  }
+}
