@@ -5,8 +5,12 @@ import { environment } from '../test/sandbox/command.ts';
 import { startSandbox } from '../test/sandbox/sandbox.ts';
 
 const STEPS: [title: string, command: string][] = [
-  ['Install the shop. Its migration runs once the store is ready.', 'davit deploy shop examples/shop/v1.yaml -n shop'],
-  ['Upgrade it: migrate, roll out, then prune the banner.', 'davit deploy shop examples/shop/v2.yaml -n shop'],
+  ['The shop has three tiers. This is their order.', 'davit graph examples/shop/v1.yaml'],
+  [
+    'Install it. The web tier waits for the API, and not for the slower worker.',
+    'davit deploy shop examples/shop/v1.yaml -n shop',
+  ],
+  ['Upgrade it: migrate, roll out in order, then prune the banner.', 'davit deploy shop examples/shop/v2.yaml -n shop'],
   ['This is what runs now.', 'kubectl get deployments,services,configmaps -n shop'],
   ['Helm reads the same release.', 'helm history shop -n shop'],
 ];

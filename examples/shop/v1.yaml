@@ -1,9 +1,11 @@
-# A web server, a store and a migration hook.
+# Three tiers and a migration hook: a store, then an API and a worker, and a web server once the API is ready.
 # The sandbox.davit.dev annotations pace the sandbox's simulated pods. A real cluster ignores them.
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: pages
+  annotations:
+    helm.sh/resource-group: web
 data:
   index.html: |
     <h1>The shop</h1>
@@ -13,6 +15,8 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: banner
+  annotations:
+    helm.sh/resource-group: web
 data:
   index.html: |
     <p>Opening week: everything ships free.</p>
@@ -21,6 +25,8 @@ apiVersion: v1
 kind: Service
 metadata:
   name: store
+  annotations:
+    helm.sh/resource-group: store
 spec:
   selector:
     app: store
@@ -31,6 +37,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: store
+  annotations:
+    helm.sh/resource-group: store
 spec:
   selector:
     matchLabels:
@@ -40,7 +48,7 @@ spec:
       labels:
         app: store
       annotations:
-        sandbox.davit.dev/delay-ms: "1000"
+        sandbox.davit.dev/delay-ms: "700"
     spec:
       containers:
         - name: redis
@@ -52,7 +60,71 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
+  name: api
+  annotations:
+    helm.sh/resource-group: api
+spec:
+  selector:
+    app: api
+  ports:
+    - port: 8080
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: api
+  annotations:
+    helm.sh/resource-group: api
+    helm.sh/depends-on/resource-groups: [store]
+spec:
+  selector:
+    matchLabels:
+      app: api
+  template:
+    metadata:
+      labels:
+        app: api
+      annotations:
+        sandbox.davit.dev/delay-ms: "500"
+    spec:
+      containers:
+        - name: api
+          image: busybox:1.37
+          command: [sh, -c, "echo 1 > /tmp/version && exec httpd -f -p 8080 -h /tmp"]
+          readinessProbe:
+            httpGet:
+              path: /version
+              port: 8080
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: worker
+  annotations:
+    helm.sh/resource-group: worker
+    helm.sh/depends-on/resource-groups: [store]
+spec:
+  selector:
+    matchLabels:
+      app: worker
+  template:
+    metadata:
+      labels:
+        app: worker
+      annotations:
+        sandbox.davit.dev/delay-ms: "2000"
+    spec:
+      containers:
+        - name: worker
+          image: redis:7.4-alpine
+          command: [redis-cli, -h, store, SUBSCRIBE, orders]
+---
+apiVersion: v1
+kind: Service
+metadata:
   name: web
+  annotations:
+    helm.sh/resource-group: web
 spec:
   selector:
     app: web
@@ -63,6 +135,9 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: web
+  annotations:
+    helm.sh/resource-group: web
+    helm.sh/depends-on/resource-groups: [api]
 spec:
   replicas: 2
   selector:
@@ -73,7 +148,7 @@ spec:
       labels:
         app: web
       annotations:
-        sandbox.davit.dev/delay-ms: "1500"
+        sandbox.davit.dev/delay-ms: "700"
     spec:
       containers:
         - name: nginx
@@ -109,7 +184,7 @@ spec:
   template:
     metadata:
       annotations:
-        sandbox.davit.dev/delay-ms: "1500"
+        sandbox.davit.dev/delay-ms: "700"
     spec:
       restartPolicy: Never
       containers:

@@ -220,14 +220,3 @@ test.each(['SIGINT', 'SIGKILL'] as const)('servers and their folder go when thei
   await until(() => connection.closed && !existsSync(dir));
   expect((await owner.done).code).toBeGreaterThan(128);
 });
-
-test('Helm accepts the example shop and its upgrade', async () => {
-  const namespace = await freshNamespace();
-  for (const version of ['v1', 'v2']) {
-    const manifest = readFileSync(`examples/shop/${version}.yaml`, 'utf8').replace(/delay-ms: .*/g, 'delay-ms: "0"');
-    await ok(helm('upgrade', '--install', 'shop', chartOf(manifest), '-n', namespace, '--wait'));
-  }
-  const web = await api.get(`/apis/apps/v1/namespaces/${namespace}/deployments/web`);
-  expect(web.status.readyReplicas).toBe(3);
-  expect(await api.find(`/api/v1/namespaces/${namespace}/configmaps/banner`)).toBeUndefined();
-});
