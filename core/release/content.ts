@@ -7,11 +7,15 @@ import type { Order } from '../order/order.ts';
 import { isOrderDeclared, orderOf } from '../order/ordering.ts';
 import type { Approval } from '../plan/approval.ts';
 import { checkCustomReadiness } from '../readiness/custom.ts';
-import { type HelmRecord, type RecordHook, recordName } from './record.ts';
+import { type HelmRecord, type HookRun, type RecordHook, recordName } from './record.ts';
+
+/** Helm's rollback copies how each of its target's hooks last ran. */
+type RecordedHook = Hook & { lastRun?: HookRun };
 
 /** Everything that a revision holds, parsed. A deploy stores it once, so that no later invocation reads YAML. */
 export interface Content extends Manifest {
   version: 1;
+  hooks: RecordedHook[];
   chart?: RenderedChart;
   /** Of the objects, by index, if they are to be deployed in order. */
   order?: Order<number>;
@@ -52,13 +56,14 @@ export function contentOfRecord(record: HelmRecord): Content {
   const read = (text: string): ManifestDocument[] => readManifest([{ name, text }], { stored: true }).objects;
   const hooks = (record.hooks ?? []).flatMap((hook) =>
     read(hook.manifest).map(
-      (document): Hook => ({
+      (document): RecordedHook => ({
         ...document,
         source: hook.path,
         events: (hook.events ?? []) as HookEvent[],
         weight: hook.weight ?? 0,
         deletePolicies: hook.delete_policies ?? [],
         logPolicies: hook.output_log_policies ?? [],
+        lastRun: hook.last_run,
       }),
     ),
   );
@@ -73,13 +78,13 @@ export function recordBody(release: string, { objects, hooks, chart }: Content):
   const { metadata, values, config } = chart ?? plainChart(release);
   const pathOf = ({ source, file }: ManifestDocument): string =>
     source ?? `${release}/templates/${file.replace(/^.*[/\\]/s, '').replace(/[^\w.-]/g, '_')}`;
-  const recordHook = (hook: Hook): RecordHook => ({
+  const recordHook = (hook: RecordedHook): RecordHook => ({
     name: hook.object.metadata.name ?? '',
     kind: hook.object.kind,
     path: pathOf(hook),
     manifest: hook.text,
     events: hook.events,
-    last_run: { phase: '' },
+    last_run: hook.lastRun ?? { phase: '' },
     weight: hook.weight || undefined,
     delete_policies: hook.deletePolicies.length > 0 ? hook.deletePolicies : undefined,
     output_log_policies: hook.logPolicies.length > 0 ? hook.logPolicies : undefined,

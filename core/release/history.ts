@@ -105,7 +105,9 @@ export class History {
       const { metadata, record } = await this.#head(revision);
       const changed = change(record, revisionOf(metadata));
       if (!changed) return;
-      const labels = { ...metadata.labels, modifiedAt: this.#stamp() };
+      // Helm's rewrite replaces the one time with the other.
+      const { createdAt: _, ...others } = metadata.labels ?? {};
+      const labels = { ...others, modifiedAt: this.#stamp() };
       const annotations = { ...metadata.annotations, ...(run && { [RUN_ANNOTATION]: run }) };
       try {
         await this.#write({ ...metadata, labels, annotations }, changed, await encodeRecord(changed));

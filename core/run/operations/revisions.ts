@@ -122,6 +122,7 @@ export async function markRevision(operation: Mark, { workspace }: OperationCont
     const was = record.info.status;
     if (uid !== operation.uid || !MARKED_FROM[status]?.(was)) return undefined;
     const info = { ...record.info, status, description: description ?? record.info.description };
+    if (was === 'uninstalled' && status === 'superseded') info.description = 'superseded by new release';
     if (status === 'uninstalling') info.deleted = new Date(workspace.clock.now()).toISOString();
     return { ...record, info };
   };
@@ -164,7 +165,9 @@ function withResults(hooks: RecordHook[] | undefined, { workspace, plan }: Opera
     const result = results.findLast(
       ({ target, event }) => target?.kind === hook.kind && target.name === hook.name && hook.events?.includes(event),
     );
-    return result ? { ...hook, last_run: result.last_run } : hook;
+    if (!result) return hook;
+    // Helm writes the default policy into the record of a hook that it has run.
+    return { ...hook, last_run: result.last_run, delete_policies: hook.delete_policies ?? ['before-hook-creation'] };
   });
 }
 
