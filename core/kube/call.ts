@@ -11,24 +11,24 @@ export interface CallOptions {
 }
 
 /** A request before it is encoded. */
-export interface Call extends CallOptions, Pick<KubeRequest, 'method' | 'path' | 'stream' | 'unrepeatable'> {
+export interface Call extends CallOptions, Pick<KubeRequest, 'method' | 'path' | 'stream' | 'unrepeatable' | 'read'> {
   query?: Record<string, string | number | boolean | undefined>;
   accept?: string;
   contentType?: string;
   body?: unknown;
 }
 
-const DEFAULT_TIMEOUT_MS = 60_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const DEFAULT_TIMEOUT_MS = 60_000;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function requestOf(call: Call): KubeRequest {
-  const { method, path, stream, unrepeatable } = call;
+  const { method, path, stream, unrepeatable, read } = call;
   const query: Record<string, string> = {};
   for (const [name, value] of Object.entries(call.query ?? {})) {
     if (value !== undefined && value !== '') query[name] = String(value);
   }
   const headers = { accept: call.accept ?? 'application/json', 'user-agent': `davit/${manifest.version}` };
-  const request = { method, path, query, headers, stream, unrepeatable };
+  const request = { method, path, query, headers, stream, unrepeatable, read };
   if (call.body === undefined) return request;
   const contentType = call.contentType ?? 'application/json';
   return { ...request, headers: { ...headers, 'content-type': contentType }, body: jsonForYaml(call.body) };

@@ -1,7 +1,9 @@
 import { type Clock, systemClock } from '../clock.ts';
 import { type Call, type CallOptions, parseReply, send } from './call.ts';
+import type { Kind, TypedResource } from './kind.ts';
 import type { KubeObject, ResourceType, Unstructured } from './object.ts';
 import { Resource } from './resource.ts';
+import { retrying } from './retry.ts';
 import type { KubeResponse, Middleware, Transport } from './transport.ts';
 
 export class KubeClient {
@@ -18,9 +20,19 @@ export class KubeClient {
     return new KubeClient(middleware(this.#transport), this.clock);
   }
 
-  /** The namespace is ignored for a cluster-scoped type. Without one, lists and watches span all namespaces. */
-  resource<T extends KubeObject = Unstructured>(type: ResourceType, namespace?: string): Resource<T> {
-    return new Resource<T>(this, type, namespace);
+  /** Without a namespace, lists and watches span all namespaces. */
+  resource<T extends KubeObject, Status extends boolean>(
+    kind: Kind<T, true, Status>,
+    namespace?: string,
+  ): TypedResource<T, Status>;
+  resource<T extends KubeObject, Status extends boolean>(kind: Kind<T, false, Status>): TypedResource<T, Status>;
+  /** For a type that is known only at run time. The namespace is ignored if that is cluster-scoped. */
+  resource<T extends KubeObject = Unstructured>(
+    type: ResourceType & { typed?: never },
+    namespace?: string,
+  ): Resource<T>;
+  resource(type: ResourceType, namespace?: string): unknown {
+    return new Resource(this, type, namespace);
   }
 
   /** GETs any path, which must be encoded already. */
@@ -35,4 +47,9 @@ export class KubeClient {
   send(call: Call): Promise<KubeResponse> {
     return send(this.#transport, call);
   }
+}
+
+/** A client that repeats a request after a transient failure, up to `attempts` times in all. */
+export function createClient(transport: Transport, { attempts }: { attempts?: number } = {}): KubeClient {
+  return new KubeClient(transport).wrap(retrying({ clock: systemClock, attempts }));
 }

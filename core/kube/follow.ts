@@ -7,7 +7,7 @@ import type { Resource, Selectors } from './resource.ts';
 import type { WatchEvent } from './watch.ts';
 
 /** A SYNC replaces all that was known: an object that it lacks is gone. */
-export type FollowEvent<T> = { type: 'SYNC'; items: T[] } | WatchEvent<T>;
+export type FollowEvent<T> = { type: 'SYNC'; items: T[]; resourceVersion?: string } | WatchEvent<T>;
 
 /**
  * Lists, watches from that version, and lists again whenever it has expired.
@@ -22,7 +22,7 @@ export async function* follow<T extends KubeObject>(
     try {
       const { items, resourceVersion } = await resource.list(options);
       synced = true;
-      yield { type: 'SYNC', items };
+      yield { type: 'SYNC', items, resourceVersion };
       for await (const event of resource.watch({ ...options, resourceVersion })) {
         failures = 1;
         yield event;

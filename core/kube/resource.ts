@@ -2,60 +2,29 @@ import { DavitError } from '../errors.ts';
 import type { Call, CallOptions } from './call.ts';
 import type { KubeClient } from './client.ts';
 import { isNotFound } from './errors.ts';
-import type { KubeObject, ResourceType } from './object.ts';
+import type { Draft } from './kind.ts';
+import type { KubeObject, ResourceType, Unstructured } from './object.ts';
+import type {
+  ApplyOptions,
+  DeleteCollectionOptions,
+  DeleteOptions,
+  ListOptions,
+  LogOptions,
+  Page,
+  Patch,
+  WatchOptions,
+  WriteOptions,
+} from './options.ts';
 import { collectionPath, segment } from './paths.ts';
+import { lines } from './stream.ts';
+import { type KnownSubresources, Subresource } from './subresource.ts';
+import { readTable, type Table } from './table.ts';
+import type { Read } from './transport.ts';
 import { type WatchEvent, watch } from './watch.ts';
+import { watchList } from './watch-list.ts';
+import { applyCall, deleteCall, patchCall, writeCall } from './writes.ts';
 
-export interface Selectors {
-  labelSelector?: string;
-  fieldSelector?: string;
-}
-
-export interface ListOptions extends CallOptions, Selectors {
-  /** The size of a page. */
-  limit?: number;
-  continue?: string;
-}
-
-export interface Page<T> {
-  items: T[];
-  resourceVersion: string;
-  continue?: string;
-}
-
-export interface WatchOptions extends CallOptions, Selectors {
-  /** Take it from a list or a write. Without it the server first sends what exists, in no order. */
-  resourceVersion?: string;
-  timeoutSeconds?: number;
-}
-
-export interface WriteOptions extends CallOptions {
-  fieldManager?: string;
-  fieldValidation?: 'Strict' | 'Warn' | 'Ignore';
-}
-
-export interface ApplyOptions extends WriteOptions {
-  fieldManager: string;
-  force?: boolean;
-}
-
-export interface DeleteOptions extends CallOptions {
-  propagation?: 'Background' | 'Foreground' | 'Orphan';
-  uid?: string;
-  resourceVersion?: string;
-}
-
-export interface LogOptions extends CallOptions {
-  container?: string;
-  tailLines?: number;
-  previous?: boolean;
-  limitBytes?: number;
-}
-
-export interface Patch {
-  type: 'json' | 'merge' | 'strategic';
-  body: unknown;
-}
+export type * from './options.ts';
 
 export type MetadataResource = Pick<
   Resource<KubeObject>,
@@ -74,12 +43,6 @@ const METADATA: View = {
   list: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json',
 };
 
-const PATCH_TYPES: Record<Patch['type'], string> = {
-  json: 'application/json-patch+json',
-  merge: 'application/merge-patch+json',
-  strategic: 'application/strategic-merge-patch+json',
-};
-
 /** The objects of one type, in one namespace or in all. */
 export class Resource<T extends KubeObject> {
   readonly client: KubeClient;
@@ -96,11 +59,23 @@ export class Resource<T extends KubeObject> {
 
   /** The same objects with only their metadata, under their real apiVersion and kind. */
   metadata(): MetadataResource {
-    return new Resource(this.client, this.type, this.#namespace, METADATA);
+    const whole = new Resource(this.client, this.type, this.#namespace, METADATA);
+    // The other calls are absent, not just hidden from the compiler: an update with metadata alone would erase the rest.
+    return {
+      client: whole.client,
+      type: whole.type,
+      get: whole.get.bind(whole),
+      find: whole.find.bind(whole),
+      list: whole.list.bind(whole),
+      listAll: whole.listAll.bind(whole),
+      watch: whole.watch.bind(whole),
+      patch: whole.patch.bind(whole),
+      delete: whole.delete.bind(whole),
+    };
   }
 
   async get(name: string, options: CallOptions = {}): Promise<T> {
-    return this.#object({ ...options, method: 'GET', path: this.#path(name) });
+    return this.#object({ ...options, method: 'GET', path: this.#path(name), read: this.#read(name) });
   }
 
   async find(name: string, options: CallOptions = {}): Promise<T | undefined> {
@@ -114,19 +89,27 @@ export class Resource<T extends KubeObject> {
 
   async list(options: ListOptions = {}): Promise<Page<T>> {
     const { labelSelector, fieldSelector, limit } = options;
-    const { items, metadata } = await this.client.json<{ items: T[] | null; metadata: Omit<Page<T>, 'items'> }>(
-      collectionPath(this.type, this.#namespace),
-      {
-        ...options,
+    const path = collectionPath(this.type, this.#namespace);
+    const plain = async (timeoutMs: number | undefined): Promise<Page<T>> => {
+      const { items, metadata } = await this.client.call<{ items: T[] | null; metadata: Omit<Page<T>, 'items'> }>({
+        method: 'GET',
+        path,
         accept: this.#view.list,
         query: { labelSelector, fieldSelector, limit, continue: options.continue },
-      },
-    );
-    return {
-      items: (items ?? []).map((item) => this.#typed(item)),
-      resourceVersion: metadata.resourceVersion,
-      continue: metadata.continue || undefined,
+        read: this.#read(),
+        signal: options.signal,
+        timeoutMs,
+      });
+      return {
+        items: items ?? [],
+        resourceVersion: metadata.resourceVersion,
+        continue: metadata.continue || undefined,
+      };
     };
+    const page = await (options.watchList && !limit && !options.continue
+      ? watchList(this.client, { path, accept: this.#view.object }, options, plain)
+      : plain(options.timeoutMs));
+    return { ...page, items: page.items.map((item) => this.#typed(item)) };
   }
 
   async listAll(options: ListOptions = {}): Promise<T[]> {
@@ -149,43 +132,73 @@ export class Resource<T extends KubeObject> {
 
   async create(object: T, options: WriteOptions = {}): Promise<T> {
     const unrepeatable = !object.metadata.name;
-    return this.#write({ method: 'POST', path: this.#home(), body: object, unrepeatable }, options);
+    return this.#object(writeCall({ method: 'POST', path: this.#home(), body: object, unrepeatable }, options));
   }
 
   async update(object: T, options: WriteOptions = {}): Promise<T> {
-    return this.#write({ method: 'PUT', path: this.#path(object.metadata.name), body: object }, options);
+    return this.#object(writeCall({ method: 'PUT', path: this.#path(object.metadata.name), body: object }, options));
   }
 
-  async patch(name: string, { type, body }: Patch, options: WriteOptions = {}): Promise<T> {
-    return this.#write({ method: 'PATCH', path: this.#path(name), contentType: PATCH_TYPES[type], body }, options);
+  async updateStatus(object: T, options: WriteOptions = {}): Promise<T> {
+    return this.subresource<T>('status').update(object.metadata.name ?? '', object, options);
   }
 
-  async apply(object: T, options: ApplyOptions): Promise<T> {
-    const path = this.#path(object.metadata.name);
-    if (!options.fieldManager)
-      throw new DavitError('bad-request', `applying a ${this.type.kind} needs a field manager`);
-    const contentType = 'application/apply-patch+yaml';
-    return this.#write({ method: 'PATCH', path, contentType, body: object, query: { force: options.force } }, options);
+  async patch(name: string, patch: Patch, options: WriteOptions = {}): Promise<T> {
+    return this.#object(patchCall(this.#path(name), patch, options));
+  }
+
+  async apply(object: T | Draft<T>, options: ApplyOptions): Promise<T> {
+    return this.#object(applyCall(this.#path(object.metadata.name), object, options));
+  }
+
+  async applyStatus(object: T | Draft<T>, options: ApplyOptions): Promise<T> {
+    return this.#object(applyCall(`${this.#path(object.metadata.name)}/status`, object, options));
   }
 
   /** Resolves when the server has accepted the deletion. Finalizers may keep the object for longer. */
   async delete(name: string, options: DeleteOptions = {}): Promise<void> {
-    const { propagation: propagationPolicy, uid, resourceVersion } = options;
-    const body = {
-      apiVersion: 'v1',
-      kind: 'DeleteOptions',
-      propagationPolicy,
-      preconditions: { uid, resourceVersion },
-    };
-    await this.client.send({ ...options, method: 'DELETE', path: this.#path(name), accept: this.#view.object, body });
+    await this.client.send({ ...deleteCall(this.#path(name), options), accept: this.#view.object });
+  }
+
+  async deleteCollection(options: DeleteCollectionOptions): Promise<void> {
+    const { labelSelector, fieldSelector } = options ?? {};
+    // The server reads a selector of blanks and commas as none.
+    if (!/\w/.test(`${labelSelector ?? ''}${fieldSelector ?? ''}`) && !(options && 'all' in options && options.all)) {
+      throw new DavitError('bad-request', `deleting ${this.type.plural} needs a selector, or "all: true"`);
+    }
+    await this.client.send({ ...deleteCall(this.#home(), options), query: { labelSelector, fieldSelector } });
+  }
+
+  subresource<Name extends keyof KnownSubresources<T>>(name: Name): KnownSubresources<T>[Name];
+  subresource<Body = Unstructured, Reply = Body>(name: string): Subresource<Body, Reply>;
+  subresource(name: string): unknown {
+    return new Subresource(this.client, (parent) => `${this.#path(parent)}/${segment('subresource', name)}`);
+  }
+
+  /** One object, with the columns that `kubectl get` shows. */
+  async getTable(name: string, options: CallOptions = {}): Promise<Table<T>> {
+    return readTable(this.client, this.#path(name), options, (object: T) => this.#typed(object));
+  }
+
+  async listTable(options: Omit<ListOptions, 'watchList'> = {}): Promise<Table<T>> {
+    const path = collectionPath(this.type, this.#namespace);
+    return readTable(this.client, path, options, (object: T) => this.#typed(object));
   }
 
   /** The log of a pod's container. */
   async logs(name: string, options: LogOptions = {}): Promise<string> {
-    const { container, tailLines, previous, limitBytes } = options;
-    const query = { container, tailLines, previous, limitBytes };
-    const path = `${this.#path(name)}/log`;
-    return (await this.client.send({ ...options, method: 'GET', path, query, accept: '*/*' })).text();
+    return (await this.client.send(this.#logCall(name, options))).text();
+  }
+
+  /** The same, line by line as it arrives. With `follow`, it goes on until the container ends. */
+  async *streamLogs(name: string, options: LogOptions & { follow?: boolean } = {}): AsyncIterable<string> {
+    for await (const { text } of lines(this.client, this.#logCall(name, options, options.follow))) yield text;
+  }
+
+  #logCall(name: string, options: LogOptions, follow?: boolean): Call {
+    const { container, tailLines, previous, limitBytes, sinceSeconds, timestamps, signal, timeoutMs } = options;
+    const query = { container, tailLines, previous, limitBytes, sinceSeconds, timestamps, follow };
+    return { method: 'GET', path: `${this.#path(name)}/log`, query, accept: '*/*', signal, timeoutMs };
   }
 
   /** The collection that holds single objects, which never spans namespaces. */
@@ -197,8 +210,8 @@ export class Resource<T extends KubeObject> {
     return `${this.#home()}/${segment(`${this.type.kind} name`, name)}`;
   }
 
-  #write(call: Call, { fieldManager, fieldValidation, signal, timeoutMs }: WriteOptions): Promise<T> {
-    return this.#object({ ...call, signal, timeoutMs, query: { fieldManager, fieldValidation, ...call.query } });
+  #read(name?: string): Read {
+    return { type: this.type, namespace: this.#namespace, name, metadataOnly: this.#view === METADATA };
   }
 
   async #object(call: Call): Promise<T> {

@@ -54,8 +54,7 @@ export function errorOfStatus(request: KubeRequest, status: Status): KubeError {
     reason: status.reason,
     causes: status.details?.causes?.map((cause) => ({ ...cause, message: cause.message && shown(cause.message) })),
     retryAfterMs: seconds ? seconds * 1000 : undefined,
-    transient:
-      code === 'conflict' ? isPassingConflict(request, status) : /^(server-error|too-many-requests)$/.test(code),
+    transient: isPassing(code, request, status),
   });
 }
 
@@ -63,6 +62,13 @@ function codeOf({ code, reason, message = '' }: Status): string {
   if (code === 409 && reason === 'AlreadyExists') return 'already-exists';
   if (code === 500 && BAD_OBJECT.test(message)) return 'invalid';
   return CODES[code] ?? (code >= 500 ? 'server-error' : 'unexpected-response');
+}
+
+function isPassing(code: string, request: KubeRequest, status: Status): boolean {
+  if (code === 'conflict') return isPassingConflict(request, status);
+  // A refused eviction is a 429 too, but it lasts until other pods are ready, and how long to wait is the caller's choice.
+  if (status.details?.causes?.some((cause) => cause.reason === 'DisruptionBudget')) return false;
+  return code === 'server-error' || code === 'too-many-requests';
 }
 
 function isPassingConflict(request: KubeRequest, { details }: Status): boolean {

@@ -1,3 +1,14 @@
+import type { ResourceType } from './object.ts';
+
+/** What a get or a list asks for, so that a cache need not work it out from the path. */
+export interface Read {
+  type: ResourceType;
+  namespace?: string;
+  /** None for a list. */
+  name?: string;
+  metadataOnly: boolean;
+}
+
 export interface KubeRequest {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** Already encoded, and without the query. */
@@ -11,6 +22,7 @@ export interface KubeRequest {
   stream?: boolean;
   /** Sending it twice could take effect twice, as a create with `generateName` does. */
   unrepeatable?: boolean;
+  read?: Read;
 }
 
 /** Unless it is a successful stream, it has been read in full and can be read any number of times. */

@@ -3,8 +3,9 @@ import { backoffMs } from './backoff.ts';
 import { type Call, parseReply, requestOf } from './call.ts';
 import type { KubeClient } from './client.ts';
 import type { KubeObject } from './object.ts';
-import type { WatchOptions } from './resource.ts';
+import type { WatchOptions } from './options.ts';
 import { errorOfStatus, type Status } from './status.ts';
+import { lines } from './stream.ts';
 
 export interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED';
@@ -58,36 +59,15 @@ export async function* watch<T extends KubeObject>(
   }
 }
 
-/** The events of one connection, which is closed however the loop ends. */
-async function* events<T>(client: KubeClient, call: Call): AsyncIterable<Progress<T>> {
-  const { signal } = call;
-  signal?.throwIfAborted();
-  const connection = new AbortController();
-  const abort = (): void => connection.abort(signal?.reason);
-  signal?.addEventListener('abort', abort, { once: true });
-  try {
-    const response = await client.send({ ...call, stream: true, signal: connection.signal });
-    for await (const line of lines(response.chunks())) {
-      signal?.throwIfAborted();
-      const event = parseReply<Progress<T> | { type: 'ERROR'; object: Status }>(call, line);
-      if (event.type === 'ERROR') throw errorOfStatus(requestOf(call), event.object);
-      yield event;
+/** The events of one connection. */
+export async function* events<T>(client: KubeClient, call: Call): AsyncIterable<Progress<T>> {
+  for await (const { text, isComplete } of lines(client, call)) {
+    if (!isComplete) {
+      throw new DavitError('unreachable', 'a watch was cut off in the middle of an event', { transient: true });
     }
-  } finally {
-    signal?.removeEventListener('abort', abort);
-    connection.abort();
+    if (text === '') continue;
+    const event = parseReply<Progress<T> | { type: 'ERROR'; object: Status }>(call, text);
+    if (event.type === 'ERROR') throw errorOfStatus(requestOf(call), event.object);
+    yield event;
   }
-}
-
-async function* lines(chunks: AsyncIterable<Uint8Array>): AsyncIterable<string> {
-  const decoder = new TextDecoder();
-  let partial = '';
-  for await (const chunk of chunks) {
-    const parts = decoder.decode(chunk, { stream: true }).split('\n');
-    parts[0] = partial + parts[0];
-    partial = parts.pop() ?? '';
-    yield* parts.filter((line) => line !== '');
-  }
-  if (partial)
-    throw new DavitError('unreachable', 'a watch was cut off in the middle of an event', { transient: true });
 }

@@ -2,7 +2,6 @@ import { DavitError } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { isNotFound, KubeError } from '../kube/errors.ts';
 import type { ResourceType, Unstructured } from '../kube/object.ts';
-import { collectionPath, segment } from '../kube/paths.ts';
 import { PODS } from '../kube/types.ts';
 import { keyOf, nameOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
 import { maskObject } from '../manifest/masking.ts';
@@ -12,14 +11,7 @@ import { Budget } from '../run/budget.ts';
 import { contentOfRecord } from './content.ts';
 import type { HelmRecord } from './record.ts';
 
-// Plain JSON stays acceptable for aggregated servers that cannot make a table.
-const AS_TABLE = 'application/json;as=Table;g=meta.k8s.io;v=v1,application/json';
 const RELATED = 'v1/Pod(related)';
-
-interface Table {
-  columnDefinitions: { name: string; priority: number }[];
-  rows: { cells: unknown[]; object: Unstructured }[];
-}
 
 /** A live object, with the columns that the server chooses for its kind. */
 export interface Row {
@@ -69,26 +61,19 @@ export class LiveObjects {
   }
 
   async #row(type: ResourceType, ref: ObjectRef, onMissing: (name: string) => void): Promise<Row[]> {
-    const path = `${collectionPath(type, ref.namespace)}/${segment(`${type.kind} name`, ref.name)}`;
-    const reply = await this.optional(nameOf(ref), () =>
+    const table = await this.optional(nameOf(ref), () =>
       this.#kube
-        .json<Unstructured>(path, { accept: AS_TABLE, query: { includeObject: 'Object' } })
+        .resource(type, ref.namespace)
+        .getTable(ref.name)
         .catch((error: unknown) => {
           if (!isNotFound(error)) throw error;
           onMissing(nameOf(ref));
         }),
     );
-    if (!reply) return [];
-    if (reply.apiVersion !== 'meta.k8s.io/v1') return [{ object: reply, columns: ['Name'], cells: [ref.name] }];
-    const { columnDefinitions, rows } = reply as unknown as Table;
-    // Columns of a higher priority are those of `kubectl get -o wide`.
-    const isShown = (_: unknown, index: number): boolean => columnDefinitions[index]?.priority === 0;
-    const columns = columnDefinitions.filter(isShown).map(({ name }) => name);
-    return rows.map(({ object, cells }) => ({
-      object: { ...object, apiVersion: type.apiVersion, kind: type.kind },
-      columns,
-      cells: cells.filter(isShown),
-    }));
+    if (!table) return [];
+    const isShown = (_: unknown, index: number): boolean => table.columns[index]?.priority === 0;
+    const columns = table.columns.filter(isShown).map(({ name }) => name);
+    return table.rows.map(({ object, cells }) => ({ object, columns, cells: cells.filter(isShown) }));
   }
 
   #warn(what: string, error: unknown): undefined {

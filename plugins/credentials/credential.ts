@@ -1,4 +1,5 @@
 import type { Clock } from '../../core/clock.ts';
+import { unlessAborted } from '../../core/kube/abort.ts';
 import {
   bufferedResponse,
   type KubeRequest,
@@ -6,7 +7,6 @@ import {
   type Middleware,
   type Transport,
 } from '../../core/kube/transport.ts';
-import { unlessAborted } from '../transports/exchange.ts';
 import type { ClientCertificate } from '../transports/http2.ts';
 
 export interface Credential {

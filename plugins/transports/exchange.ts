@@ -51,14 +51,3 @@ async function readAll(body: AsyncIterable<Buffer>): Promise<Buffer> {
   for await (const part of body) parts.push(part);
   return Buffer.concat(parts);
 }
-
-/** Stops waiting for work that others share, without cancelling it. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}

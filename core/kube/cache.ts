@@ -1,0 +1,91 @@
+import { stringifyJson } from '../json.ts';
+import { Loads } from '../promises.ts';
+import { unlessAborted } from './abort.ts';
+import { KubeClient } from './client.ts';
+import { follow } from './follow.ts';
+import { labelMatcher } from './label-selector.ts';
+import { groupOf, type KubeObject, type ResourceType } from './object.ts';
+import { collectionPath } from './paths.ts';
+import { Snapshot } from './snapshot.ts';
+import {
+  bufferedResponse,
+  type KubeRequest,
+  type KubeResponse,
+  type Middleware,
+  type Read,
+  type Transport,
+} from './transport.ts';
+
+export interface CacheOptions {
+  /** Ends the watches. Later reads go to the server. */
+  signal: AbortSignal;
+  /** Kinds that are always read from the server, in whichever version. */
+  bypass?: Pick<ResourceType, 'apiVersion' | 'kind'>[];
+  /** Whether types that are known only at run time are cached too. */
+  unstructured?: boolean;
+}
+
+/** Answers gets and lists from memory. The first read of a kind in a namespace lists it, and then watches it. */
+export function caching({ signal, bypass = [], unstructured = false }: CacheOptions): Middleware {
+  const isCached = ({ type }: Read): boolean =>
+    (unstructured || 'typed' in type) &&
+    !bypass.some(({ apiVersion, kind }) => kind === type.kind && groupOf(apiVersion) === groupOf(type.apiVersion));
+
+  return (next: Transport): Transport => {
+    const feeds = new Feeds(new KubeClient(next), signal);
+    return async (request: KubeRequest): Promise<KubeResponse> => {
+      // Which fields select, and what a page's token means, only the server knows.
+      const { labelSelector = '', ...others } = request.query;
+      const { read } = request;
+      const matches = read && isCached(read) && Object.keys(others).length === 0 && labelMatcher(labelSelector);
+      if (!matches || signal.aborted) return next(request);
+      const snapshot = await unlessAborted(feeds.open(read), request.signal);
+      if (read.name === undefined) {
+        const items = snapshot.items().filter(({ metadata }) => matches(metadata.labels ?? {}));
+        return reply(200, { items, metadata: { resourceVersion: snapshot.resourceVersion } });
+      }
+      const object = snapshot.find(read.type.namespaced ? read.namespace : undefined, read.name);
+      const message = `${read.type.plural} "${read.name}" not found`;
+      return object ? reply(200, object) : reply(404, { kind: 'Status', reason: 'NotFound', message });
+    };
+  };
+}
+
+/** Passing through text gives each reader a copy of its own. */
+function reply(status: number, body: unknown): KubeResponse {
+  return bufferedResponse(status, () => undefined, new TextEncoder().encode(stringifyJson(body)));
+}
+
+class Feeds {
+  readonly #client: KubeClient;
+  readonly #signal: AbortSignal;
+  readonly #loads = new Loads();
+
+  constructor(client: KubeClient, signal: AbortSignal) {
+    this.#client = client;
+    this.#signal = signal;
+  }
+
+  /** Resolves after the first list. A feed that fails for good is dropped, so the next read meets the cause afresh. */
+  open({ type, namespace, metadataOnly }: Read): Promise<Snapshot<KubeObject>> {
+    const key = `${collectionPath(type, namespace)} ${metadataOnly}`;
+    const run = async (onEvent: (snapshot: Snapshot<KubeObject>) => void): Promise<void> => {
+      const resource = this.#client.resource<KubeObject>(type, namespace);
+      const snapshot = new Snapshot<KubeObject>();
+      // Node warns past ten listeners on one signal, so each feed listens to a copy.
+      const signal = AbortSignal.any([this.#signal]);
+      for await (const event of follow(metadataOnly ? resource.metadata() : resource, { signal })) {
+        snapshot.note(event);
+        onEvent(snapshot);
+      }
+    };
+    const start = (): Promise<Snapshot<KubeObject>> =>
+      new Promise((resolve, reject) => {
+        run(resolve).catch((error: unknown) => {
+          this.#loads.forget(key);
+          reject(error);
+        });
+      });
+    return this.#loads.once(key, start);
+  }
+}

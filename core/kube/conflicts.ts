@@ -1,0 +1,21 @@
+import { systemClock } from '../clock.ts';
+import { backoffMs } from './backoff.ts';
+import { isConflict } from './errors.ts';
+
+/** Runs `change` again when someone else wrote first, so it must read the object afresh each time. */
+export async function retryOnConflict<T>(
+  change: () => Promise<T>,
+  { attempts = 5, signal }: { attempts?: number; signal?: AbortSignal } = {},
+): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    signal?.throwIfAborted();
+    try {
+      return await change();
+    } catch (error) {
+      // A field that another manager owns stays theirs, however often the apply is sent.
+      const isRace = isConflict(error) && !error.causes.some(({ reason }) => reason === 'FieldManagerConflict');
+      if (!isRace || attempt >= attempts) throw error;
+      await systemClock.sleep(backoffMs(attempt), signal);
+    }
+  }
+}

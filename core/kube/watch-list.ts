@@ -1,0 +1,48 @@
+import { isTransient } from '../errors.ts';
+import { type Call, DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS } from './call.ts';
+import type { KubeClient } from './client.ts';
+import { KubeError } from './errors.ts';
+import type { KubeObject } from './object.ts';
+import type { ListOptions, Page } from './options.ts';
+import { Snapshot } from './snapshot.ts';
+import { events } from './watch.ts';
+
+const END_OF_LIST = 'k8s.io/initial-events-end';
+
+/**
+ * Lists through a watch, else through `plain`. A server that cannot may refuse, fail in mid-stream, or ignore the
+ * request and never mark the end of the list, so the watch gets half of the time.
+ */
+export async function watchList<T extends KubeObject>(
+  client: KubeClient,
+  target: Pick<Call, 'path' | 'accept'>,
+  { labelSelector, fieldSelector, signal, timeoutMs = DEFAULT_TIMEOUT_MS }: ListOptions,
+  plain: (timeoutMs: number) => Promise<Page<T>>,
+): Promise<Page<T>> {
+  const started = client.clock.now();
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), Math.min(timeoutMs / 2, LONGEST_TIMER_MS));
+  const query = {
+    watch: true,
+    sendInitialEvents: true,
+    resourceVersionMatch: 'NotOlderThan',
+    allowWatchBookmarks: true,
+    labelSelector,
+    fieldSelector,
+  };
+  const either = AbortSignal.any(signal ? [signal, patience.signal] : [patience.signal]);
+  const snapshot = new Snapshot<T>();
+  try {
+    for await (const event of events<T>(client, { ...target, method: 'GET', query, signal: either, timeoutMs })) {
+      const { annotations, resourceVersion = '' } = event.object.metadata;
+      if (event.type !== 'BOOKMARK') snapshot.note(event);
+      else if (annotations?.[END_OF_LIST] === 'true') return { items: snapshot.items(), resourceVersion };
+    }
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (!(patience.signal.aborted || error instanceof KubeError || isTransient(error))) throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+  return plain(Math.max(timeoutMs / 2, timeoutMs - (client.clock.now() - started)));
+}
