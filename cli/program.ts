@@ -1,7 +1,9 @@
 import { type Command, Option } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
-import { budgetFlags, type CommandSpec, HelmStyleCommand, integerFlag } from './flags.ts';
+import { budgetFlags, type CommandSpec, HelmStyleCommand, integerFlag, pluginFlag } from './flags.ts';
 import { globalFlags } from './global-flags.ts';
+import { driftCommands } from './specs/drift.ts';
+import { planCommands } from './specs/plans.ts';
 import { getCommands, readCommands } from './specs/reads.ts';
 import { runCommands } from './specs/runs.ts';
 import { harmless } from './terminal.ts';
@@ -36,6 +38,7 @@ function serveCommand(): CommandSpec {
       new Option('--host <ADDRESS>', 'the address to listen on').default('127.0.0.1'),
       new Option('--namespaces <LIST>', 'names or patterns to serve, with commas between (default: as -n)'),
       ...budgetFlags(),
+      pluginFlag(),
     ],
     load: async () => (await import('./commands/serve.ts')).serve,
   };
@@ -50,7 +53,8 @@ export function program(): Command {
     .addHelpText('after', `\nPassed on to helm:\n  ${HELMS_OWN.map(([name]) => name).join(', ')}`)
     .exitOverride();
   addFlags(davit, []);
-  for (const spec of [...runCommands(), ...readCommands()]) addCommand(davit, spec);
+  for (const spec of [...runCommands(), ...planCommands(), ...driftCommands(), ...readCommands()])
+    addCommand(davit, spec);
   const get = davit.command('get').description('print a part of a revision, with nothing masked');
   addFlags(get, []);
   for (const spec of getCommands()) addCommand(get, spec);

@@ -6,9 +6,11 @@ import type { RunEvent, RunView } from '../core/run/view.ts';
 import { parseInteger } from '../functions/scalars.ts';
 import { runOptionsOf, SETTINGS_OF, type Settings } from '../functions/settings.ts';
 import type { Cluster } from './cluster.ts';
+import { printColoured } from './colour.ts';
 import { type BudgetFlags, flagOf, type OutputFlags } from './flags.ts';
 import { printAs } from './formats.ts';
 import type { GlobalFlags } from './global-flags.ts';
+import { planLines } from './plan-text.ts';
 import { objectOf, plainProgress } from './progress.ts';
 import { stopSignal } from './signals.ts';
 import { printError, printNote } from './terminal.ts';
@@ -33,20 +35,28 @@ export function isDryRun({ dryRun }: RunFlags): boolean {
   return dryRun === 'client' || dryRun === 'server';
 }
 
-/** Drives a run with its progress on standard error. From here on, a signal cancels instead of ending the process. */
-export async function follow(
+/** Shows a run's progress on standard error. From here on, a signal cancels instead of ending the process. */
+export function withProgress(
   flags: RunFlags,
-  drive: (options: DriveOptions) => Promise<RunView>,
   onEvent: Listener = plainProgress(printNote),
-): Promise<RunView> {
+): DriveOptions & { onEvent: Listener } {
   if (!cancel) {
     cancel = stopSignal();
     cancel.addEventListener('abort', () =>
       printNote('Cancelling. A second signal stops at once and leaves the run open.'),
     );
   }
-  const run = await drive({ limits: { seconds: flags.stepSeconds, requests: flags.stepRequests }, cancel, onEvent });
-  for (const message of run.warnings) onEvent({ type: 'warning', message });
+  return { limits: { seconds: flags.stepSeconds, requests: flags.stepRequests }, cancel, onEvent };
+}
+
+export async function follow(
+  flags: RunFlags,
+  drive: (options: DriveOptions) => Promise<RunView>,
+  onEvent?: Listener,
+): Promise<RunView> {
+  const options = withProgress(flags, onEvent);
+  const run = await drive(options);
+  for (const message of run.warnings) options.onEvent({ type: 'warning', message });
   return run;
 }
 
@@ -62,20 +72,15 @@ export async function preview(flags: RunFlags, { engine }: Cluster, request: Run
 /** Prints what a run would change, and tells whether it could. */
 export function printPreview(
   flags: RunFlags,
-  { release }: RunRequest,
-  { changes, warnings, errors }: Preview,
+  { release, goal }: RunRequest,
+  { record: _record, ...view }: Preview,
 ): boolean {
-  const lines = changes.map((change) => `would ${change.action} ${objectOf(change)}`);
+  const { changes, errors } = view;
+  const showsDiff = goal.verb === 'rollback' && flags.output === 'table';
+  if (showsDiff) printColoured(planLines(view), flags);
+  const lines = showsDiff ? [] : changes.map((change) => `would ${change.action} ${objectOf(change)}`);
   const summary = `Dry run complete: release "${release.name}" was not changed`;
-  const result = {
-    dryRun: flags.dryRun,
-    namespace: release.namespace,
-    release: release.name,
-    changes,
-    warnings,
-    errors,
-  };
-  printAs(flags.output, result, errors.length > 0 ? [] : [...lines, summary]);
+  printAs(flags.output, { dryRun: flags.dryRun, ...view }, errors.length > 0 ? [] : [...lines, summary]);
   return hasNone(errors);
 }
 

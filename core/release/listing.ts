@@ -55,6 +55,17 @@ export async function listReleases(kube: KubeClient, filter: ReleaseFilter): Pro
   return { entries: entries.map(({ entry }) => entry), damaged };
 }
 
+/** Every release that is not uninstalled, by namespace and name. No record is read, so a damaged one is listed too. */
+export async function listInstalled(kube: KubeClient, cluster: string, namespace?: string): Promise<ReleaseAddress[]> {
+  if (namespace !== undefined) checkLabel('namespace', namespace);
+  const secrets = kube.resource(SECRETS, namespace).metadata();
+  const all = revisionsOf(await secrets.listAll({ labelSelector: 'owner=helm', limit: 2000 }));
+  all.sort((a, b) => compare(a.namespace, b.namespace) || compare(a.release, b.release) || a.number - b.number);
+  return newestOf(all)
+    .filter(({ status }) => status !== 'uninstalled')
+    .map((revision) => ({ cluster, namespace: revision.namespace, name: revision.release }));
+}
+
 /** The last `max` revisions, oldest first. */
 export async function listRevisions(
   kube: KubeClient,

@@ -1,0 +1,47 @@
+import { DavitError } from '../../core/errors.ts';
+import type { ReleaseAddress } from '../../core/release/address.ts';
+import { listInstalled } from '../../core/release/listing.ts';
+import { Budget } from '../../core/run/budget.ts';
+import type { DriftReport } from '../../core/run/rehearsal.ts';
+import { CLUSTER, type Cluster, withCluster } from '../cluster.ts';
+import { driftLines } from '../drift-views.ts';
+import type { OutputFlags } from '../flags.ts';
+import { printAs } from '../formats.ts';
+import type { GlobalFlags } from '../global-flags.ts';
+import { printError, printWarning } from '../terminal.ts';
+
+type DriftFlags = GlobalFlags & OutputFlags & Partial<Record<'all' | 'allNamespaces' | 'detailedExitcode', boolean>>;
+
+/** Each check has many requests in flight, and a whole release in memory. */
+const RELEASES_AT_ONCE = 4;
+
+export async function drift(flags: DriftFlags, name: string | undefined): Promise<void> {
+  if (Boolean(flags.all || flags.allNamespaces) === (name !== undefined)) {
+    throw new DavitError('invalid-option', "drift takes either a release's NAME, or --all or --all-namespaces");
+  }
+  await withCluster(flags, async (cluster) => {
+    const reports =
+      name === undefined ? await checkAll(cluster, flags) : [await cluster.engine.drift(cluster.release(name))];
+    for (const { warnings } of reports) warnings.forEach(printWarning);
+    printAs(flags.output, name === undefined ? reports : reports[0], driftLines(reports));
+    if (flags.detailedExitcode && reports.some(({ result }) => result !== 'clean')) process.exitCode ||= 2;
+  });
+}
+
+async function checkAll({ engine, namespace }: Cluster, { allNamespaces }: DriftFlags): Promise<DriftReport[]> {
+  const releases = await listInstalled(await engine.kube(CLUSTER), CLUSTER, allNamespaces ? undefined : namespace);
+  const pace = new Budget();
+  pace.width = RELEASES_AT_ONCE;
+  return Promise.all(
+    releases.map((release) => pace.turn(() => engine.drift(release)).catch((error) => unchecked(release, error))),
+  );
+}
+
+/** One release that cannot be checked makes the command fail, and hides no other. */
+function unchecked({ namespace, name }: ReleaseAddress, error: unknown): DriftReport {
+  if (!(error instanceof DavitError)) throw error;
+  printError({ object: `${namespace}/${name}`, message: error.message });
+  process.exitCode = 1;
+  const reason = `it could not be checked: ${error.message}`;
+  return { namespace, release: name, revision: null, result: 'skipped', reason, objects: [], warnings: [] };
+}
