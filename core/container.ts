@@ -2,7 +2,7 @@ import '@abraham/reflection';
 import { type DependencyContainer, container as root } from 'tsyringe';
 import { type Clock, systemClock } from './clock.ts';
 import { DavitError } from './errors.ts';
-import type { Clusters, Scheduler, Store, Strategy, Waiter } from './plugins.ts';
+import type { Clusters, RunListener, Scheduler, Store, Strategy, Waiter } from './plugins.ts';
 import type { ApplyMethod } from './release/record.ts';
 
 export interface PluginKinds {
@@ -25,6 +25,9 @@ export interface Services {
   clock: Clock;
   clusters: Clusters;
   choices: Choices;
+  /** What a server looks after, by cluster: its namespaces, and how many runs it has in flight at most. */
+  served: Record<string, { namespaces: string[]; maxRuns: number }>;
+  listeners: RunListener[];
 }
 
 /** What an engine is wired to. A later registration replaces an earlier one of the same name. */
@@ -32,7 +35,7 @@ export class Container {
   readonly #registry: DependencyContainer = root.createChildContainer();
 
   constructor() {
-    this.provide('clock', systemClock);
+    this.provide('clock', systemClock).provide('served', {}).provide('listeners', []);
   }
 
   provide<K extends keyof Services>(token: K, service: Services[K]): this {
@@ -49,11 +52,19 @@ export class Container {
     return this;
   }
 
+  has(kind: keyof PluginKinds, name: string): boolean {
+    return this.#all(kind).some((plugin) => plugin.name === name);
+  }
+
   plugin<K extends keyof PluginKinds>(kind: K, name: string): PluginKinds[K] {
-    const plugins = this.#registry.isRegistered(kind) ? this.#registry.resolveAll<PluginKinds[K]>(kind) : [];
+    const plugins = this.#all(kind);
     const plugin = plugins.findLast((candidate) => candidate.name === name);
     if (plugin) return plugin;
     const known = [...new Set(plugins.map((candidate) => candidate.name))].join(', ');
     throw new DavitError('unknown-plugin', `there is no ${kind} named ${JSON.stringify(name)}; choose from: ${known}`);
+  }
+
+  #all<K extends keyof PluginKinds>(kind: K): PluginKinds[K][] {
+    return this.#registry.isRegistered(kind) ? this.#registry.resolveAll<PluginKinds[K]>(kind) : [];
   }
 }

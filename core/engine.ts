@@ -9,14 +9,19 @@ import { settleAll } from './promises.ts';
 import { checkAddress, type ReleaseAddress } from './release/address.ts';
 import { unlessStale } from './release/blobs.ts';
 import { History } from './release/history.ts';
+import { Lock } from './release/lock.ts';
+import type { Scope } from './release/scope.ts';
 import { checkFormat } from './release/secrets.ts';
 import { checkLimits } from './run/budget.ts';
+import { Dispatcher } from './run/dispatcher.ts';
 import { Driver } from './run/driver.ts';
 import type { DriveOptions } from './run/invocation.ts';
+import { closeRun } from './run/journal.ts';
 import { Memory } from './run/memory.ts';
 import { prepare, render } from './run/preparation.ts';
+import { thinQueue } from './run/queue.ts';
 import { type DriftReport, Rehearsal } from './run/rehearsal.ts';
-import { type Goal, parseRunId, type Run, type RunRequest, runNotFound } from './run/run.ts';
+import { type Goal, isFinished, newRunId, parseRunId, type Run, type RunRequest, runNotFound } from './run/run.ts';
 import { RunServices } from './run/services.ts';
 import { inNamespace, storeInput } from './run/start.ts';
 import { type Reconciliation, type RunView, reconciliationOf, viewOf } from './run/view.ts';
@@ -49,28 +54,67 @@ export class Engine {
     return this.#drive(release, options, (driver) => driver.cancel('someone asked for it'));
   }
 
-  /** Stores a run for later invocations. */
+  /** Stores a run for later invocations. It waits in its release's queue, where it may supersede others. */
   async submit(request: RunRequest, driver: 'scheduler' | 'caller'): Promise<RunView> {
-    const kube = await this.kube(request.release.cluster);
+    const { release, idempotencyKey } = request;
+    checkAddress(release);
+    const kube = await this.#services.kube(release);
+    const runs = this.#services.runs(release, kube);
+    const earlier = idempotencyKey === undefined ? undefined : await runs.load(newRunId(release, 0, idempotencyKey));
+    if (earlier) return viewOf(earlier.run);
     if (request.options?.preflight) await (await Rehearsal.of(this.#services, request)).preflight();
     const prepared = await prepare(this.#container, request, driver, kube);
-    const { run } = prepared;
+    let { run } = prepared;
     await inNamespace(kube, prepared, () => storeInput(kube, prepared));
-    await this.#services.runs(request.release, kube).save(run, undefined).catch(unlessStale);
-    if (driver === 'scheduler') await this.#schedule(run.id, 0);
+    await runs.save(run, undefined).catch(async (error: unknown) => {
+      unlessStale(error);
+      run = (await runs.load(run.id))?.run ?? run;
+    });
+    // The run is stored. If it cannot be started now, a sweep or its caller starts it.
+    await thinQueue(runs, kube.clock)
+      .then(() => (driver === 'scheduler' ? this.#dispatcher(release.cluster).dispatch(run.id) : undefined))
+      .catch(() => {});
     return viewOf(run);
   }
 
-  /** One invocation. With `step`, it does nothing unless that step is due. */
-  async invoke(
-    id: string,
-    options: DriveOptions & { step?: Step } = {},
-  ): Promise<{ run: RunView; againInMs?: number }> {
-    checkLimits(options.limits ?? {});
-    const { run, againInMs } = await this.#services.invoke(id, parseRunId(id).release, new Memory(), options);
-    if (run.driver === 'scheduler' && againInMs !== undefined) await this.#schedule(id, againInMs);
-    // Log lines cost a request that no budget has counted, so they are left to `run`.
-    return { run: viewOf(run), againInMs };
+  /** One invocation, for a caller that drives the run. With `step`, it does nothing unless that step is due. */
+  invoke(id: string, options: DriveOptions & { step?: Step } = {}): Promise<{ run: RunView; againInMs?: number }> {
+    return this.#invoke(id, options);
+  }
+
+  /** One invocation, for the scheduler. A run whose own driver has gone becomes the scheduler's. */
+  work(id: string, options: DriveOptions = {}): Promise<{ run: RunView; againInMs?: number }> {
+    return this.#invoke(id, { ...options, adopt: true });
+  }
+
+  /** Cancels one run, queued or running, and does not wait for it to end. */
+  async cancelRun(id: string): Promise<RunView> {
+    const { release } = parseRunId(id);
+    const kube = await this.#services.kube(release);
+    const error = { code: 'cancelled', message: 'the run was cancelled before it had started' };
+    await closeRun(this.#services.runs(release, kube), id, { from: 'queued', to: 'cancelled', error }, kube.clock);
+    const run = await this.run(id);
+    const asked = isFinished(run.status)
+      ? undefined
+      : await new Lock(kube, release).askToCancel('someone asked for it', run.id);
+    const hasScheduler = this.#container.has('scheduler', this.#container.service('choices').scheduler);
+    if (asked && asked.claim === undefined && hasScheduler) await this.#services.schedule(id, 0);
+    return run;
+  }
+
+  /** Restarts a served cluster's runs that nobody is working on, and starts those that may leave the queue. */
+  sweep(cluster: string, onError: (runId: string, error: unknown) => void): Promise<void> {
+    return this.#dispatcher(cluster).sweep(onError);
+  }
+
+  /** Removes up to 20 of a served cluster's runs that ended over 30 days ago. */
+  removeOldRuns(cluster: string): Promise<void> {
+    return this.#dispatcher(cluster).removeOld();
+  }
+
+  /** A served cluster's namespaces, with a client for each. */
+  scope(cluster: string): Scope {
+    return this.#services.scope(cluster);
   }
 
   /** What the request would do. Nothing is written, not even a lock or a run. */
@@ -95,7 +139,7 @@ export class Engine {
   ): Promise<RunView> {
     checkFormat('the plan', saved.version, 1);
     const { server } = await this.#container.service('clusters').connect(cluster);
-    checkCluster(saved.cluster, await identify(await this.kube(cluster), server));
+    checkCluster(saved.cluster, await identify(await this.kube(cluster, saved.namespace), server));
     const { namespace, release: name, bundle, approval } = saved;
     const release = { cluster, namespace, name };
     return this.execute(
@@ -125,21 +169,21 @@ export class Engine {
   /** Renders a chart as the release's next revision. */
   async render(release: ReleaseAddress, goal: Goal, chart: Render): Promise<Bundle> {
     checkAddress(release);
-    const kube = await this.kube(release.cluster);
+    const kube = await this.#services.kube(release);
     return render(chart, kube, release, goal, await new History(kube, release, kube.clock).list());
   }
 
   async run(id: string): Promise<RunView> {
     const { release } = parseRunId(id);
-    const stored = await this.#services.runs(release, await this.kube(release.cluster)).load(id);
+    const stored = await this.#services.runs(release, await this.#services.kube(release)).load(id);
     if (!stored) throw runNotFound(id);
-    return this.#services.view(stored.run, release.cluster);
+    return this.#services.view(stored.run, release);
   }
 
   /** Newest first. A run that cannot be read hides no other. */
   async runs(release: ReleaseAddress): Promise<{ runs: RunView[]; damaged: string[] }> {
     checkAddress(release);
-    const store = this.#services.runs(release, await this.kube(release.cluster));
+    const store = this.#services.runs(release, await this.#services.kube(release));
     const damaged: string[] = [];
     const load = (id: string): Promise<RunView[]> =>
       store.load(id).then(
@@ -155,8 +199,24 @@ export class Engine {
   }
 
   /** A client that retries, outside any budget. */
-  kube(cluster: string): Promise<KubeClient> {
-    return this.#services.kube(cluster);
+  kube(cluster: string, namespace?: string): Promise<KubeClient> {
+    return this.#services.kube({ cluster, namespace });
+  }
+
+  /** Log lines would cost a request that no budget has counted, so this view has none. */
+  async #invoke(
+    id: string,
+    options: DriveOptions & { step?: Step; adopt?: boolean },
+  ): Promise<{ run: RunView; againInMs?: number }> {
+    checkLimits(options.limits ?? {});
+    const { release } = parseRunId(id);
+    const { run, againInMs, behind } = await this.#services.invoke(id, release, new Memory(), options);
+    const isServed = release.cluster in this.#container.service('served');
+    // A run that another worker or run holds up is called by that one's end or by a sweep, so duplicates die out.
+    const isWoken = isServed && behind !== undefined;
+    if (run.driver === 'scheduler' && againInMs !== undefined && !isWoken) await this.#services.schedule(id, againInMs);
+    if (isServed && againInMs === undefined) await this.#dispatcher(release.cluster).dispatch();
+    return { run: viewOf(run), againInMs };
   }
 
   async #drive(
@@ -166,10 +226,10 @@ export class Engine {
   ): Promise<RunView> {
     checkAddress(release);
     checkLimits(options.limits ?? {});
-    return this.#services.view(await drive(new Driver(this.#services, release, options)), release.cluster);
+    return this.#services.view(await drive(new Driver(this.#services, release, options)), release);
   }
 
-  #schedule(id: string, delayMs: number): Promise<void> {
-    return this.#container.plugin('scheduler', this.#container.service('choices').scheduler).schedule(id, delayMs);
+  #dispatcher(cluster: string): Dispatcher {
+    return new Dispatcher(this.#services, cluster);
   }
 }

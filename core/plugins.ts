@@ -6,8 +6,11 @@ import type { Connection } from './kube/transport.ts';
 import type { Verdict } from './readiness/verdict.ts';
 import type { ReleaseAddress } from './release/address.ts';
 import type { ApplyMethod } from './release/record.ts';
+import type { Scope } from './release/scope.ts';
 import type { ApplyOptions } from './run/options.ts';
-import type { Run, RunStatus } from './run/run.ts';
+import type { Run } from './run/run.ts';
+import type { RunSummary } from './run/summary.ts';
+import type { RunView } from './run/view.ts';
 
 /** One object, as a strategy gets it. */
 export interface Subject {
@@ -83,11 +86,6 @@ export interface StoredRun {
   version: unknown;
 }
 
-export interface RunSummary {
-  id: string;
-  status: RunStatus;
-}
-
 /** One release's runs. They hold identities and progress, and never a manifest or a value. */
 export interface Runs {
   load(id: string): Promise<StoredRun | undefined>;
@@ -100,11 +98,16 @@ export interface Runs {
 
 export interface Store {
   readonly name: string;
-  /** Requests made with `kube` count against the invocation's budget. */
-  open(release: ReleaseAddress, kube: KubeClient): Runs;
+  /** Requests made with `kube` count against the invocation's budget. Call `spend` before each other request. */
+  open(release: ReleaseAddress, kube: KubeClient, spend?: () => void): Runs;
+  /** A scope's runs that are queued or running, or all its others. Oldest first. */
+  find(scope: Scope, which: 'active' | 'finished'): Promise<RunSummary[]>;
 }
 
-/** Has `Engine.invoke` called for a run, at least once, no sooner than asked. */
+/** Told of each run's result before that is saved, and so at least once. It may make three requests with `kube`. */
+export type RunListener = (run: RunView, kube: KubeClient) => Promise<void>;
+
+/** Has `Engine.work` called for a run, at least once, no sooner than asked. */
 export interface Scheduler {
   readonly name: string;
   schedule(runId: string, delayMs: number): Promise<void>;
@@ -112,5 +115,6 @@ export interface Scheduler {
 
 /** The clusters that a host may reach, by name. */
 export interface Clusters {
-  connect(name: string): Promise<Connection>;
+  /** A host may act as another account in each namespace. Without one, this is the host's own. */
+  connect(name: string, namespace?: string): Promise<Connection>;
 }

@@ -4,6 +4,7 @@ import { isConflict, isNotFound } from '../kube/errors.ts';
 import type { Resource } from '../kube/resource.ts';
 import { SECRETS, type Secret } from '../kube/types.ts';
 import type { ReleaseAddress } from './address.ts';
+import { unlessStale } from './blobs.ts';
 import { checkFormat, davitSecret, secretName, staleWrite, swapSecret } from './secrets.ts';
 
 /** Well inside a claim's life, so that a stalled request is tried again before the claim runs out. */
@@ -58,6 +59,16 @@ export class Lock {
     const secret = davitSecret('lock', this.#release, metadata, { lock });
     const { uid, resourceVersion } = (await swapSecret(this.#secrets, secret, REQUEST_TIMEOUT_MS)).metadata;
     return { ...state, uid, resourceVersion };
+  }
+
+  /** The holder's worker reads the lock every few seconds, whichever store it uses. With `run`, only that one is asked. */
+  async askToCancel(reason: string, run?: string): Promise<SeenLock | undefined> {
+    for (;;) {
+      const seen = await this.read();
+      if (!seen || (run !== undefined && seen.run !== run)) return undefined;
+      const written = seen.cancel ? seen : await this.write({ ...seen, cancel: reason }, seen).catch(unlessStale);
+      if (written) return written;
+    }
   }
 
   async remove({ uid, resourceVersion }: SeenLock): Promise<void> {

@@ -1,13 +1,17 @@
+import type { Clock } from '../clock.ts';
 import type { Container } from '../container.ts';
 import { DavitError, hasCode } from '../errors.ts';
 import type { Step } from '../plan/plan.ts';
+import { busyWith } from '../plan/reconcile.ts';
 import type { Runs, StoredRun } from '../plugins.ts';
 import { settleAll } from '../promises.ts';
 import { Lock, type SeenLock } from '../release/lock.ts';
 import { Claim } from './claim.ts';
-import { closeAbandoned, Journal } from './journal.ts';
+import { closeAbandoned, closeRun, Journal } from './journal.ts';
 import type { Line } from './line.ts';
+import { thinQueue } from './queue.ts';
 import { isFinished, parseRunId, type Run, runNotFound } from './run.ts';
+import type { RunSummary } from './summary.ts';
 import { stepOf } from './view.ts';
 
 const LOOK_AGAIN_MS = 1000;
@@ -47,19 +51,35 @@ export async function pickUp(
   container: Container,
   line: Line,
   runs: Runs,
-  id: string,
+  asked: string,
   step?: Step,
 ): Promise<Admission | Outcome> {
   const { clock } = line.saving;
-  const lock = new Lock(line.saving, parseRunId(id).release);
-  const load = async (): Promise<StoredRun> => (await runs.load(id)) ?? Promise.reject(runNotFound(id));
+  const lock = new Lock(line.saving, parseRunId(asked).release);
+  const load = async (): Promise<StoredRun> => (await runs.load(asked)) ?? Promise.reject(runNotFound(asked));
   let [stored, seen] = await settleAll([load(), lock.read()]);
+  // It may have been asked for under another name for its cluster.
+  const { id } = stored.run;
   // The two reads raced, so only a lock that is read after the run can prove that the run has lost it.
   if (stored.run.status === 'running' && seen?.run !== id) seen = await lock.read();
   const holdsLock = seen?.run === id;
   if (stored.run.status === 'running' && !holdsLock) {
     await closeAbandoned(runs, id, clock);
     stored = await load();
+  }
+  if (stored.run.status === 'queued' && !holdsLock) {
+    const ahead = await findAhead(stored.run, runs, clock);
+    const busy = ahead?.id ?? seen?.run;
+    if (ahead === null) stored = await load();
+    else if (busy !== undefined && stored.run.stages[0].goal.verb === 'reconcile') {
+      await closeRun(
+        runs,
+        id,
+        { from: 'queued', to: 'cancelled', error: { code: 'skipped', message: busyWith(busy) } },
+        clock,
+      );
+      stored = await load();
+    } else if (ahead) return { run: stored.run, againInMs: LOOK_AGAIN_MS, behind: ahead.id };
   }
   const { run } = stored;
   const isOver = isFinished(run.status);
@@ -76,7 +96,7 @@ export async function pickUp(
   const wasInterrupted = holdsLock && seen?.claim !== undefined;
   if (wasInterrupted || (holdsLock && run.invocations < (seen?.invocations ?? 0))) stored = await load();
   const journal = new Journal(runs, stored, claim.token);
-  if (stored.run.status === 'queued') await leaveQueue(journal.run, runs);
+  if (stored.run.status === 'queued') journal.run.status = 'running';
   // The worker before may only be frozen. Once the run has been saved, its own saves fail.
   if (wasInterrupted && !isFinished(journal.run.status)) await journal.save();
   return { claim, journal };
@@ -93,18 +113,12 @@ function requirePlugins(container: Container, { id, options }: Run): void {
   throw new DavitError('missing-plugin', `run ${id} needs ${missing.join(' and ')}: ${remedy}`);
 }
 
-/** A run that starts late must not undo one that was asked for after it. */
-async function leaveQueue(run: Run, runs: Runs): Promise<void> {
-  run.status = 'running';
-  const started = (await runs.list()).filter(({ id, status }) => id > run.id && status !== 'queued');
-  const loaded = await settleAll(started.slice(-3).map(({ id }) => runs.load(id)));
-  const later = loaded
-    .map((stored) => stored?.run)
-    .find((other) => other?.stages[0].plan && !['test', 'reconcile'].includes(other.stages[0].goal.verb));
-  if (!later) return;
-  run.stopped = 'superseded';
-  run.stages[0].failed = true;
-  run.errors.push({ code: 'superseded', message: `the later run ${later.id} started first` });
+/** The run that a queued one has to let go first. Null if it is no longer in the queue itself. */
+async function findAhead(run: Run, runs: Runs, clock: Clock): Promise<RunSummary | undefined | null> {
+  const queue = await thinQueue(runs, clock);
+  const place = queue.findIndex(({ id }) => id === run.id);
+  // A run that its caller has yet to drive holds up no other.
+  return place < 0 ? null : queue.slice(0, place).find(({ driver }) => driver === 'scheduler');
 }
 
 async function closeFormerHolder(runs: Runs, seen: SeenLock | undefined, run: Run, line: Line): Promise<void> {

@@ -8,6 +8,8 @@ export interface Limits {
   seconds?: number;
 }
 
+type Purpose = 'work' | 'saving' | 'starting';
+
 const LEAST = { requests: 20, seconds: 5 };
 /** Enough to save the ledger and the run and to hand back the lock, with a retry or two. */
 const RESERVED_REQUESTS = 5;
@@ -52,13 +54,16 @@ export class Budget {
   }
 
   /** Belongs directly above the transport, so that each retry counts. Only `saving` may use the reserve. */
-  counting(purpose: 'work' | 'saving' | 'starting'): Middleware {
-    const floor = { work: 1, saving: 1 - RESERVED_REQUESTS, starting: -Infinity }[purpose];
+  counting(purpose: Purpose): Middleware {
     return (next) => async (request) => {
-      this.require(floor);
-      this.used++;
+      this.spend(purpose);
       return next(request);
     };
+  }
+
+  spend(purpose: Purpose): void {
+    this.require({ work: 1, saving: 1 - RESERVED_REQUESTS, starting: -Infinity }[purpose]);
+    this.used++;
   }
 
   /** Runs short work when there is room. Each piece in flight is assumed to need one request more. */

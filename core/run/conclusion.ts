@@ -1,8 +1,8 @@
-import { isTransient } from '../errors.ts';
+import { isTransient, messageOf } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { nameOf } from '../manifest/identity.ts';
 import type { Target } from '../plan/plan.ts';
-import type { RunSummary } from '../plugins.ts';
+import type { RunListener } from '../plugins.ts';
 import { settleAll } from '../promises.ts';
 import { Blobs } from '../release/blobs.ts';
 import type { Claim } from './claim.ts';
@@ -12,7 +12,8 @@ import { closeAbandoned } from './journal.ts';
 import type { Powers } from './operations/context.ts';
 import { deleteIfOurs } from './operations/delete.ts';
 import { currentStage, isFinished, parseRunId, progressOf, type Run, type Stage } from './run.ts';
-import { changeOf, groupsOf } from './view.ts';
+import type { RunSummary } from './summary.ts';
+import { changeOf, groupsOf, viewOf } from './view.ts';
 import type { Workspace } from './workspace.ts';
 
 /** With the reserve, enough to save the result, remove the input, and delete the lock. */
@@ -26,6 +27,7 @@ interface Means extends Powers {
   save(): Promise<void>;
   /** Works even when the invocation's time for work is up. */
   kube: KubeClient;
+  listeners: RunListener[];
 }
 
 type Listed = Awaited<ReturnType<Blobs['list']>>;
@@ -43,6 +45,7 @@ export async function conclude(workspace: Workspace, means: Means): Promise<void
       run.errors.push({ code: 'not-started', message: `these groups never started: ${unstarted.join(', ')}` });
     }
     if (run.stages.length > 1 && !last.failed) workspace.warn(describeUndoing(last));
+    await tell(workspace, means);
     for (const stage of run.stages) stage.survey = { findings: {}, cursors: {} };
   }
   const blobs = new Blobs(means.kube, release);
@@ -60,6 +63,16 @@ export async function conclude(workspace: Workspace, means: Means): Promise<void
     means.claim.release(),
     tidy(workspace, means, blobs, { known, secrets, isWithoutHistory }),
   ]);
+}
+
+/** A listener that fails for good costs a warning. One that may yet succeed is called again, like all else here. */
+async function tell(workspace: Workspace, { listeners, kube }: Means): Promise<void> {
+  for (const listener of listeners) {
+    await listener(viewOf(workspace.run), kube).catch((error: unknown) => {
+      if (endsInvocation(error) || isTransient(error)) throw error;
+      workspace.warn(`the run's result could not be passed on: ${messageOf(error)}`);
+    });
+  }
 }
 
 async function tidy(

@@ -2,7 +2,6 @@ import { DavitError, hasCode, isTransient } from '../errors.ts';
 import { busyWith } from '../plan/reconcile.ts';
 import { settleAll } from '../promises.ts';
 import type { ReleaseAddress } from '../release/address.ts';
-import { unlessStale } from '../release/blobs.ts';
 import { History } from '../release/history.ts';
 import { Lock, type SeenLock } from '../release/lock.ts';
 import { claimForNew, type Outcome } from './admission.ts';
@@ -39,12 +38,11 @@ export class Driver {
 
   async execute(request: RunRequest): Promise<Run> {
     const { container } = this.#services;
-    const { cluster } = this.#release;
-    const kube = await this.#services.kube(cluster);
+    const kube = await this.#services.kube(this.#release);
     let prepared = await prepare(container, request, 'local', kube);
     for (let tries = 0; ; tries++) {
       if (this.#options.cancel?.aborted) throw new DavitError('cancelled', 'cancelled before the run had begun');
-      const line = await this.#services.line(cluster, this.#options.limits);
+      const line = await this.#services.line(this.#release, this.#options.limits);
       const begun = await this.#begin(line, prepared, tries === 0).finally(() => line.close());
       if (begun === 'moved') {
         const { createdEarly } = prepared.run;
@@ -154,24 +152,17 @@ export class Driver {
     }
   }
 
-  /** The request is put on the lock, which the run's worker reads every few seconds whichever store it uses. */
   async #askToCancel(reason: string): Promise<SeenLock | undefined> {
-    const lock = await this.#lock();
-    for (;;) {
-      const seen = await lock.read();
-      if (!seen || seen.cancel) return seen;
-      const written = await lock.write({ ...seen, cancel: reason }, seen).catch(unlessStale);
-      if (written) return written;
-    }
+    return (await this.#lock()).askToCancel(reason);
   }
 
   async #holder(seen: SeenLock | undefined): Promise<Run | undefined> {
-    const runs = this.#services.runs(this.#release, await this.#services.kube(this.#release.cluster));
+    const runs = this.#services.runs(this.#release, await this.#services.kube(this.#release));
     return seen?.run ? (await runs.load(seen.run))?.run : undefined;
   }
 
   async #lock(): Promise<Lock> {
-    return new Lock(await this.#services.kube(this.#release.cluster), this.#release);
+    return new Lock(await this.#services.kube(this.#release), this.#release);
   }
 
   #nothingTo(verb: string, reason: string): DavitError {

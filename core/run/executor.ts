@@ -10,7 +10,7 @@ import { type OperationContext, type Powers, reportWaiting } from './operations/
 import { isLong, perform } from './operations/operations.ts';
 import type { Progress } from './run.ts';
 import { timeLimitOf } from './time-limit.ts';
-import { changeOf } from './view.ts';
+import { changeOf, stepOf } from './view.ts';
 import type { Workspace } from './workspace.ts';
 
 /**
@@ -122,7 +122,8 @@ export class Executor {
 
   #begin(id: number, { step, type }: Operation): OperationContext {
     const workspace = this.#workspace;
-    if (type !== 'join' && !this.#steps.has(step)) {
+    // A group that nothing depends on may be waited for while others are still applied.
+    if (type !== 'join' && !this.#steps.has(step) && (step !== 'wait' || stepOf(workspace.run) !== 'apply')) {
       this.#steps.add(step);
       workspace.emit({ type: 'step', step });
     }

@@ -2,7 +2,7 @@ import type { Container } from '../container.ts';
 import { hasCode, isTransient } from '../errors.ts';
 import { plan } from '../plan/planner.ts';
 import { addRecovery, undoingOf } from '../plan/recovery.ts';
-import type { Runs } from '../plugins.ts';
+import type { RunListener, Runs } from '../plugins.ts';
 import { settleAll } from '../promises.ts';
 import { Blobs } from '../release/blobs.ts';
 import { writeLedger } from '../release/ledger.ts';
@@ -24,6 +24,7 @@ import { Workspace } from './workspace.ts';
 
 const HEARTBEAT_MS = 3000;
 const RETRY_MS = 1000;
+const LISTENER_REQUESTS = 3;
 /** How long after it was due a handed-back run keeps its release. */
 const HANDED_BACK_MS = 120_000;
 
@@ -52,6 +53,7 @@ export class Invocation {
   readonly #journal: Journal;
   readonly #options: DriveOptions;
   readonly #powers: Powers;
+  readonly #listeners: RunListener[];
   #hasNews = false;
 
   constructor({ container, line, runs, memory, options, claim, journal }: InvocationParts) {
@@ -66,6 +68,7 @@ export class Invocation {
     this.#claim = claim;
     this.#journal = journal;
     this.#options = options;
+    this.#listeners = container.service('listeners');
     // These use the client that may spend the reserve, so each first makes sure that it will not.
     const spending = (act: () => Promise<void>) => async (): Promise<void> => {
       budget.require(1);
@@ -97,14 +100,19 @@ export class Invocation {
         run.invocations++;
         await this.#advanceToEnd();
       }
-      budget.require(CONCLUSION_REQUESTS);
+      budget.require(CONCLUSION_REQUESTS + LISTENER_REQUESTS * this.#listeners.length);
     } catch (error) {
       interruption = error;
     }
     working.abort();
     await heartbeat;
     if (interruption) return this.#handBack(interruption);
-    const saving = { claim: this.#claim, save: () => this.#save(), kube: this.#line.saving };
+    const saving = {
+      claim: this.#claim,
+      save: () => this.#save(),
+      kube: this.#line.saving,
+      listeners: this.#listeners,
+    };
     await conclude(this.#workspace, { ...this.#powers, ...saving });
     return { run };
   }

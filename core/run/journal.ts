@@ -3,7 +3,7 @@ import type { Runs, StoredRun } from '../plugins.ts';
 import { serial } from '../promises.ts';
 import { unlessStale } from '../release/blobs.ts';
 import { Interruption } from './interruption.ts';
-import { isFinished, type Run } from './run.ts';
+import { isFinished, type Run, type RunError, type RunStatus } from './run.ts';
 
 /** Saves one run for one invocation, each save a compare-and-swap. */
 export class Journal {
@@ -43,17 +43,27 @@ export class Journal {
   }
 }
 
-/** Ends a run that can no longer get the lock back. Whoever holds the lock deals with its record. */
-export async function closeAbandoned(runs: Runs, id: string, clock: Clock): Promise<void> {
+/** Ends a run from outside, if it is still as `from` says. */
+export async function closeRun(
+  runs: Runs,
+  id: string,
+  { from, to, error }: { from: 'queued' | 'unfinished'; to: RunStatus; error: RunError },
+  clock: Clock,
+): Promise<void> {
   const stored = await runs.load(id);
-  if (!stored || isFinished(stored.run.status)) return;
-  const error = { code: 'abandoned', message: 'its worker went silent, and the release was taken over' };
+  if (!stored || (from === 'queued' ? stored.run.status !== 'queued' : isFinished(stored.run.status))) return;
   const closed: Run = {
     ...stored.run,
-    status: 'failed',
+    status: to,
     finishedAt: new Date(clock.now()).toISOString(),
     writer: undefined,
     errors: [...stored.run.errors, error],
   };
   await runs.save(closed, stored.version).catch(unlessStale);
+}
+
+/** Ends a run that can no longer get the lock back. Whoever holds the lock deals with its record. */
+export function closeAbandoned(runs: Runs, id: string, clock: Clock): Promise<void> {
+  const error = { code: 'abandoned', message: 'its worker went silent, and the release was taken over' };
+  return closeRun(runs, id, { from: 'unfinished', to: 'failed', error }, clock);
 }

@@ -85,7 +85,7 @@ export async function prepare(
   const now = kube.clock.now();
   const run: Run = {
     version: 1,
-    id: newRunId(release, now),
+    id: newRunId(release, now, request.idempotencyKey),
     status: 'queued',
     driver: driver ?? 'local',
     options,

@@ -42,7 +42,7 @@ export class Rehearsal {
     emit: (event: RunEvent) => void = () => {},
   ): Promise<Rehearsal> {
     const { container } = services;
-    const line = await services.line(request.release.cluster);
+    const line = await services.line(request.release);
     const kube = line.work.wrap(dryRun);
     const prepared = await prepare(container, request, undefined, kube);
     const { run, content } = prepared;

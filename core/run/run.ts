@@ -1,5 +1,5 @@
 import type { Bundle, Render } from '../bundle.ts';
-import { randomHex } from '../encoding.ts';
+import { digest, randomHex } from '../encoding.ts';
 import { DavitError } from '../errors.ts';
 import type { Survey } from '../observe/survey.ts';
 import type { Approval } from '../plan/approval.ts';
@@ -35,6 +35,8 @@ export interface RunRequest {
   options?: Partial<RunOptions>;
   /** Holds the run to what a plan showed. */
   approval?: Approval;
+  /** Requests for one release with the same key get the same run, for as long as that is kept. */
+  idempotencyKey?: string;
   startedBy: string;
 }
 
@@ -144,9 +146,13 @@ export function isFinished(status: RunStatus): boolean {
   return status !== 'queued' && status !== 'running';
 }
 
-/** `cluster.namespace.release.suffix`. Only the release may hold dots. The suffixes of a release sort by time. */
-export function newRunId({ cluster, namespace, name }: ReleaseAddress, now: number): string {
-  return `${cluster}.${namespace}.${name}.${Math.floor(now).toString(36).padStart(9, '0')}${randomHex(3)}`;
+/** `cluster.namespace.release.suffix`. Only the release may hold dots. */
+export function newRunId({ cluster, namespace, name }: ReleaseAddress, now: number, idempotencyKey?: string): string {
+  const suffix =
+    idempotencyKey === undefined
+      ? Math.floor(now).toString(36).padStart(9, '0') + randomHex(3)
+      : digest(idempotencyKey).slice(0, 24);
+  return `${cluster}.${namespace}.${name}.${suffix}`;
 }
 
 export function parseRunId(id: string): { release: ReleaseAddress; suffix: string } {

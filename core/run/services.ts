@@ -1,10 +1,11 @@
 import type { Container } from '../container.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Step } from '../plan/plan.ts';
-import type { Runs } from '../plugins.ts';
+import type { Runs, Store } from '../plugins.ts';
 import { Loads } from '../promises.ts';
 import type { ReleaseAddress } from '../release/address.ts';
 import { ClusterClock } from '../release/cluster-clock.ts';
+import type { Scope } from '../release/scope.ts';
 import { type Outcome, pickUp } from './admission.ts';
 import type { Limits } from './budget.ts';
 import { type DriveOptions, Invocation } from './invocation.ts';
@@ -13,6 +14,9 @@ import type { Memory } from './memory.ts';
 import { withReport } from './report.ts';
 import type { Run } from './run.ts';
 import { type RunView, viewOf } from './view.ts';
+
+/** A cluster, and the namespace that decides which account is used there. */
+type Place = Pick<ReleaseAddress, 'cluster'> & { namespace?: string };
 
 /** The container's clusters and store, as a run needs them. */
 export class RunServices {
@@ -24,19 +28,32 @@ export class RunServices {
   }
 
   /** With limits it has timers, and has to be closed. */
-  async line(cluster: string, limits?: Limits): Promise<Line> {
-    const { transport } = await this.container.service('clusters').connect(cluster);
+  async line({ cluster, namespace }: Place, limits?: Limits): Promise<Line> {
+    const { transport } = await this.container.service('clusters').connect(cluster, namespace);
     const clock = await this.#clocks.once(cluster, async () => new ClusterClock(this.container.service('clock')));
     return new Line({ transport, clock }, limits);
   }
 
   /** A client that retries, outside any budget. */
-  async kube(cluster: string): Promise<KubeClient> {
-    return (await this.line(cluster)).starting;
+  async kube(place: Place): Promise<KubeClient> {
+    return (await this.line(place)).starting;
   }
 
-  runs(release: ReleaseAddress, kube: KubeClient): Runs {
-    return this.container.plugin('store', this.container.service('choices').store).open(release, kube);
+  scope(cluster: string): Scope {
+    const { namespaces = [] } = this.container.service('served')[cluster] ?? {};
+    return { cluster, namespaces, kube: (namespace) => this.kube({ cluster, namespace }) };
+  }
+
+  get store(): Store {
+    return this.container.plugin('store', this.container.service('choices').store);
+  }
+
+  runs(release: ReleaseAddress, kube: KubeClient, spend?: () => void): Runs {
+    return this.store.open(release, kube, spend);
+  }
+
+  schedule(id: string, delayMs: number): Promise<void> {
+    return this.container.plugin('scheduler', this.container.service('choices').scheduler).schedule(id, delayMs);
   }
 
   /** The run's id may have another name for the cluster than this container has, so the release is given too. */
@@ -44,13 +61,14 @@ export class RunServices {
     id: string,
     release: ReleaseAddress,
     memory: Memory,
-    options: DriveOptions & { step?: Step },
+    options: DriveOptions & { step?: Step; adopt?: boolean },
   ): Promise<Outcome> {
-    const line = await this.line(release.cluster, options.limits);
+    const line = await this.line(release, options.limits);
     try {
-      const runs = this.runs(release, line.saving);
+      const runs = this.runs(release, line.saving, () => line.budget.spend('saving'));
       const admission = await pickUp(this.container, line, runs, id, options.step);
       if ('run' in admission) return admission;
+      if (options.adopt) admission.journal.run.driver = 'scheduler';
       return await new Invocation({ ...admission, container: this.container, line, runs, memory, options }).work();
     } finally {
       line.close();
@@ -58,7 +76,7 @@ export class RunServices {
   }
 
   /** With the log lines that explain its errors. */
-  async view(run: Run, cluster: string): Promise<RunView> {
-    return run.hasReport ? withReport(viewOf(run), run, await this.kube(cluster)) : viewOf(run);
+  async view(run: Run, place: Place): Promise<RunView> {
+    return run.hasReport ? withReport(viewOf(run), run, await this.kube(place)) : viewOf(run);
   }
 }

@@ -72,10 +72,9 @@ export type RunEvent =
 export function viewOf(run: Run): RunView {
   const { cluster, namespace, name } = parseRunId(run.id).release;
   const [first] = run.stages;
-  const { verb } = first.goal;
   return {
     id: run.id,
-    type: verb === 'install' || verb === 'upgrade' ? 'deploy' : verb,
+    type: typeOf(run),
     cluster,
     namespace,
     release: name,
@@ -92,6 +91,10 @@ export function viewOf(run: Run): RunView {
     warnings: [...run.warnings],
     errors: [...run.errors],
   };
+}
+
+export function typeOf({ stages: [{ goal }] }: Run): RunView['type'] {
+  return goal.verb === 'install' || goal.verb === 'upgrade' ? 'deploy' : goal.verb;
 }
 
 export function stepOf(run: Run): Step {

@@ -11,7 +11,7 @@ export class InProcessScheduler implements Scheduler {
   readonly #invoke: Invoke;
   readonly #onError: (runId: string, error: unknown) => void;
   readonly #timers = new Map<string, ReturnType<typeof setTimeout>>();
-  readonly #working = new Set<Promise<unknown>>();
+  readonly #working = new Map<string, Promise<unknown>>();
   readonly #stopping = new AbortController();
 
   constructor(invoke: Invoke, onError: (runId: string, error: unknown) => void) {
@@ -32,18 +32,21 @@ export class InProcessScheduler implements Scheduler {
   async stop(): Promise<void> {
     this.#stopping.abort();
     for (const timer of this.#timers.values()) clearTimeout(timer);
-    await Promise.all(this.#working);
+    await Promise.all(this.#working.values());
   }
 
   #fire(runId: string): void {
     this.#timers.delete(runId);
+    // A run has one invocation at a time here. One that is asked for meanwhile follows it.
+    const working = this.#working.get(runId);
+    if (working) return void working.then(() => (this.#timers.has(runId) ? undefined : this.schedule(runId, 0)));
     const work = this.#invoke(runId, this.#stopping.signal)
       .catch((error: unknown) => {
         this.#onError(runId, error);
         const isHopeless = ['run-not-found', 'damaged-data', 'unknown-format'].some((code) => hasCode(error, code));
         if (!isHopeless) void this.schedule(runId, RETRY_MS);
       })
-      .finally(() => this.#working.delete(work));
-    this.#working.add(work);
+      .finally(() => this.#working.delete(runId));
+    this.#working.set(runId, work);
   }
 }

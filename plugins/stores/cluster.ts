@@ -1,11 +1,16 @@
+import { DavitError } from '../../core/errors.ts';
 import type { KubeClient } from '../../core/kube/client.ts';
-import type { RunSummary, Runs, Store, StoredRun } from '../../core/plugins.ts';
+import type { ObjectMeta } from '../../core/kube/object.ts';
+import type { Runs, Store, StoredRun } from '../../core/plugins.ts';
 import type { ReleaseAddress } from '../../core/release/address.ts';
 import { type BlobId, Blobs, type BlobVersion } from '../../core/release/blobs.ts';
-import { RUN_ANNOTATION } from '../../core/release/secrets.ts';
-import { parseRunId, type Run, type RunStatus } from '../../core/run/run.ts';
+import { type Scope, secretsIn } from '../../core/release/scope.ts';
+import { ROLE_LABEL, secretName } from '../../core/release/secrets.ts';
+import { parseRunId, type Run } from '../../core/run/run.ts';
+import { oldestFirst, type RunSummary, summaryOf } from '../../core/run/summary.ts';
 
 const STATUS_LABEL = 'davit.dev/status';
+const SUMMARY_ANNOTATION = 'davit.dev/summary';
 
 /** Keeps runs in Secrets beside their release, so that nothing but the cluster is needed. */
 export const clusterStore: Store = {
@@ -16,23 +21,26 @@ export const clusterStore: Store = {
     const blobOf = (id: string): BlobId => ({ role: 'run', suffix: parseRunId(id).suffix });
     return {
       async load(id: string): Promise<StoredRun | undefined> {
+        const { suffix } = blobOf(id);
         const stored = await blobs.read<Run>(blobOf(id));
-        return stored && { run: stored.value, version: stored.version };
+        if (!stored) return undefined;
+        if (isAt(stored.value.id, release.namespace, release.name, suffix) && Array.isArray(stored.value.stages)) {
+          return { run: stored.value, version: stored.version };
+        }
+        throw new DavitError(
+          'damaged-data',
+          `Secret ${secretName('run', release.name, suffix)} does not hold run ${id}`,
+        );
       },
 
       save: (run: Run, version: unknown): Promise<BlobVersion> =>
         blobs.write(blobOf(run.id), run, {
           replacing: version as BlobVersion | undefined,
           labels: { [STATUS_LABEL]: run.status },
-          annotations: { [RUN_ANNOTATION]: run.id },
+          annotations: { [SUMMARY_ANNOTATION]: JSON.stringify(summaryOf(run)) },
         }),
 
-      async list(): Promise<RunSummary[]> {
-        return (await blobs.list('run')).flatMap(({ labels, annotations }) => {
-          const id = annotations?.[RUN_ANNOTATION];
-          return id ? [{ id, status: labels?.[STATUS_LABEL] as RunStatus }] : [];
-        });
-      },
+      list: async (): Promise<RunSummary[]> => summariesOf(await blobs.list('run')),
 
       async remove(ids: string[]): Promise<void> {
         const suffixes = new Set<string | undefined>(ids.map((id) => parseRunId(id).suffix));
@@ -40,4 +48,31 @@ export const clusterStore: Store = {
       },
     };
   },
+
+  async find(scope: Scope, which: 'active' | 'finished'): Promise<RunSummary[]> {
+    const selector = `${ROLE_LABEL}=run,${STATUS_LABEL} ${which === 'active' ? 'in' : 'notin'} (queued,running)`;
+    // A command calls every cluster `default`, so its runs get the name that this scope has for theirs.
+    return summariesOf(await secretsIn(scope, selector)).map((run) => ({
+      ...run,
+      id: run.id.replace(/^[^.]+/, scope.cluster),
+    }));
+  },
 };
+
+function summariesOf(secrets: ObjectMeta[]): RunSummary[] {
+  const summaries = secrets.flatMap(({ name = '', namespace = '', labels, annotations }): RunSummary[] => {
+    try {
+      const summary: RunSummary = JSON.parse(annotations?.[SUMMARY_ANNOTATION] ?? '');
+      return isAt(summary.id, namespace, labels?.name ?? '', name.split('.').at(-1) ?? '') ? [summary] : [];
+    } catch {
+      return [];
+    }
+  });
+  return summaries.sort(oldestFirst);
+}
+
+/** A Secret must not be able to pass for a run of another release or namespace. */
+function isAt(id: unknown, namespace: string, release: string, suffix: string): boolean {
+  const isRunId = typeof id === 'string' && /^[a-z0-9-]+\./.test(id) && /^[a-z0-9]{1,40}$/.test(suffix);
+  return isRunId && id.slice(id.indexOf('.') + 1) === `${namespace}.${release}.${suffix}`;
+}

@@ -1,10 +1,13 @@
-import type { RunSummary, Runs, Store, StoredRun } from '../../core/plugins.ts';
+import type { Runs, Store, StoredRun } from '../../core/plugins.ts';
 import type { ReleaseAddress } from '../../core/release/address.ts';
+import { coversNamespace, type Scope } from '../../core/release/scope.ts';
 import { staleWrite } from '../../core/release/secrets.ts';
-import type { Run } from '../../core/run/run.ts';
+import { isFinished, type Run } from '../../core/run/run.ts';
+import { oldestFirst, type RunSummary, summaryOf } from '../../core/run/summary.ts';
 
-interface Entry extends RunSummary {
-  release: string;
+interface Entry {
+  release: ReleaseAddress;
+  summary: RunSummary;
   json: string;
   version: number;
 }
@@ -14,9 +17,9 @@ export class MemoryStore implements Store {
   readonly name = 'memory';
   readonly #entries = new Map<string, Entry>();
 
-  open({ cluster, namespace, name }: ReleaseAddress): Runs {
-    const release = `${cluster}/${namespace}/${name}`;
+  open(release: ReleaseAddress): Runs {
     const entries = this.#entries;
+    const parts = ['cluster', 'namespace', 'name'] as const;
     return {
       async load(id: string): Promise<StoredRun | undefined> {
         const entry = entries.get(id);
@@ -27,20 +30,32 @@ export class MemoryStore implements Store {
         const current = entries.get(run.id)?.version;
         if (current !== version) throw staleWrite(`run ${run.id}`);
         const next = (current ?? 0) + 1;
-        entries.set(run.id, { id: run.id, status: run.status, release, json: JSON.stringify(run), version: next });
+        entries.set(run.id, { release, summary: summaryOf(run), json: JSON.stringify(run), version: next });
         return next;
       },
 
-      async list(): Promise<RunSummary[]> {
-        return [...entries.values()]
-          .filter((entry) => entry.release === release)
-          .map(({ id, status }) => ({ id, status }))
-          .sort((a, b) => (a.id < b.id ? -1 : 1));
-      },
+      list: async (): Promise<RunSummary[]> =>
+        this.#where((entry) => parts.every((part) => entry.release[part] === release[part])),
 
       async remove(ids: string[]): Promise<void> {
         for (const id of ids) entries.delete(id);
       },
     };
+  }
+
+  async find({ cluster, namespaces }: Scope, which: 'active' | 'finished'): Promise<RunSummary[]> {
+    return this.#where(
+      ({ release, summary }) =>
+        release.cluster === cluster &&
+        coversNamespace(namespaces, release.namespace) &&
+        isFinished(summary.status) === (which === 'finished'),
+    );
+  }
+
+  #where(matches: (entry: Entry) => boolean): RunSummary[] {
+    return [...this.#entries.values()]
+      .filter(matches)
+      .map((entry) => entry.summary)
+      .sort(oldestFirst);
   }
 }

@@ -85,7 +85,7 @@ describe.concurrent.for(['memory', 'cluster'])('the %s store', (name) => {
 
     await open().save(run, version);
     expect((await open().load(run.id))?.run).toEqual(run);
-    expect(await open().list()).toEqual([{ id: run.id, status: 'running' }]);
+    expect(await open().list()).toMatchObject([{ id: run.id, status: 'running' }]);
   });
 
   test("lists a release's own runs, oldest first, until they are removed", async ({ release }) => {
@@ -96,14 +96,14 @@ describe.concurrent.for(['memory', 'cluster'])('the %s store', (name) => {
     await open().save(newest, undefined);
     await open().save({ ...oldest, status: 'failed' }, await open().save(oldest, undefined));
     await open().save(middle, undefined);
-    expect(await open().list()).toEqual([
+    expect(await open().list()).toMatchObject([
       { id: oldest.id, status: 'failed' },
       { id: middle.id, status: 'running' },
       { id: newest.id, status: 'running' },
     ]);
 
     await open().remove([oldest.id, middle.id, newRun().id]);
-    expect(await open().list()).toEqual([{ id: newest.id, status: 'running' }]);
+    expect(await open().list()).toMatchObject([{ id: newest.id, status: 'running' }]);
     expect(await open().load(oldest.id)).toBeUndefined();
     expect(await open(neighbour).list()).toHaveLength(1);
   });

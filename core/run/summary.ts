@@ -1,0 +1,21 @@
+import type { DrivenBy, Run, RunStatus } from './run.ts';
+import { type RunView, typeOf } from './view.ts';
+
+/** What a store can tell of a run without loading it. */
+export interface RunSummary {
+  id: string;
+  type: RunView['type'];
+  status: RunStatus;
+  driver: DrivenBy;
+  startedAt: string;
+}
+
+export function summaryOf(run: Run): RunSummary {
+  const { id, status, driver, startedAt } = run;
+  return { id, type: typeOf(run), status, driver, startedAt };
+}
+
+export function oldestFirst(a: RunSummary, b: RunSummary): number {
+  const [left, right] = [a.startedAt + a.id.split('.').at(-1), b.startedAt + b.id.split('.').at(-1)];
+  return Number(left > right) - Number(left < right);
+}
