@@ -95,11 +95,11 @@ export function settingFlag(name: SettingName): Option {
   return isList ? listFlag(`${flags} <${value}>`, help) : new Option(`${flags} <${value}>`, help);
 }
 
-export function dryRunFlag(): Option {
-  const help = 'write nothing; MODE is client (the default), server to have the API server check each write, or none';
+export function dryRunFlag(bare: 'client' | 'server'): Option {
+  const help = `write nothing; MODE is client, server to have the API server check each write, or none (bare: ${bare})`;
   return optionalFlag('--dry-run', help, '[=MODE]').argParser((text) => {
     if (!/^[01tf]/i.test(text)) return parseChoice(text, '--dry-run', ['client', 'server', 'none']);
-    return parseBoolean(text, '--dry-run') ? 'client' : 'none';
+    return parseBoolean(text, '--dry-run') ? bare : 'none';
   });
 }
 
@@ -107,6 +107,11 @@ export function outputFlag(): Option {
   return new Option('-o, --output <FORMAT>', 'how to print the result')
     .choices(['table', 'json', 'yaml'])
     .default('table');
+}
+
+export function pluginFlag(): Option {
+  const help = 'a module whose default export is a strategy or a waiter; can be repeated';
+  return new Option('--plugin <FILE>', help).argParser((file, earlier: string[] = []) => [...earlier, file]);
 }
 
 export function budgetFlags(): Option[] {

@@ -14,7 +14,7 @@ const TEXT_FLAGS = {
   kubeAsUser: ['NAME', 'HELM_KUBEASUSER', 'the user to impersonate'],
   qps: ['N', 'HELM_QPS', 'requests a second, or 0 for no limit'],
   burstLimit: ['N', 'HELM_BURST_LIMIT', 'with --qps, requests that may be sent before it applies; default 100'],
-  color: ['WHEN', 'HELM_COLOR', 'never or auto: Davit prints no colour'],
+  color: ['WHEN', 'HELM_COLOR', 'never, or auto to colour a diff on a terminal'],
   registryConfig: ['FILE', 'HELM_REGISTRY_CONFIG', "for charts, Helm's registry logins"],
   repositoryConfig: ['FILE', 'HELM_REPOSITORY_CONFIG', "for charts, Helm's list of repositories"],
   repositoryCache: ['FOLDER', 'HELM_REPOSITORY_CACHE', "for charts, Helm's cache of indexes"],
@@ -97,8 +97,8 @@ export function globalsOf(flags: GlobalFlags, env: Environment = process.env): G
 function colourWarnings({ color, colour }: GlobalFlags, env: Environment): string[] {
   const [flag, when] = colour === undefined ? ['--color', color] : ['--colour', colour];
   if (when !== undefined && parseChoice(when, flag, ['never', 'auto', 'always']) === 'always') {
-    throw new DavitError('unsupported-flag', `${flag} always is not supported: Davit prints no colour`);
+    throw new DavitError('unsupported-flag', `${flag} always is not supported: Davit prints colour only on a terminal`);
   }
   const isAsked = when === undefined && env.HELM_COLOR === 'always' && !env.NO_COLOR;
-  return isAsked ? ['HELM_COLOR=always has no effect: Davit prints no colour'] : [];
+  return isAsked ? ['HELM_COLOR=always has no effect: Davit prints colour only on a terminal'] : [];
 }

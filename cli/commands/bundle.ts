@@ -1,13 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { rename, rm, writeFile } from 'node:fs/promises';
-import { getSystemErrorMap } from 'node:util';
 import type { Bundle } from '../../core/bundle.ts';
-import { DavitError } from '../../core/errors.ts';
 import { stringifyJson } from '../../core/json.ts';
 import { contentOfBundle } from '../../core/release/content.ts';
 import type { ChartFlags } from '../chart-flags.ts';
 import { withCluster } from '../cluster.ts';
 import { type GlobalFlags, globalsOf } from '../global-flags.ts';
+import { writePrivateFile } from '../private-file.ts';
 import { openSource } from '../source.ts';
 import { printResult } from '../terminal.ts';
 
@@ -25,19 +22,6 @@ async function deliver(result: Bundle, { out }: BundleFlags): Promise<void> {
   // A bad manifest is refused now. Whether an empty one is intended is for the deploy to say.
   contentOfBundle(result, { allowEmpty: true, ordered: 'if-declared' });
   const text = stringifyJson(result, 2);
-  if (out) await replaceFile(out, `${text}\n`);
+  if (out) await writePrivateFile(out, `${text}\n`);
   else printResult(text);
-}
-
-/** A bundle holds Secrets, and half of one must never be found. */
-async function replaceFile(path: string, text: string): Promise<void> {
-  const draft = `${path}.${randomUUID()}.tmp`;
-  try {
-    await writeFile(draft, text, { mode: 0o600, flag: 'wx', flush: true });
-    await rename(draft, path);
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => undefined);
-    const [, reason] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
-    throw reason ? new DavitError('unwritable-file', `cannot write ${path}: ${reason}`) : error;
-  }
 }

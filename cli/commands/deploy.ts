@@ -31,11 +31,20 @@ export async function deploy(flags: InputFlags, name: string, source: string): P
   await withRequest(flags, { verb: 'deploy' }, name, source, async (cluster, request) => {
     if (isDryRun(flags)) return void printPreview(flags, request, await preview(flags, cluster, request));
     const run = await follow(flags, (drive) => cluster.engine.execute(request, drive));
-    if (!printRun(flags, run, [summaryOf(run)]) || flags.output !== 'table' || flags.hideNotes) return;
-    if (typeof request.bundle !== 'function' && !request.bundle?.chart?.notes) return;
-    const notes = notesLines(describeRelease(await recordOf(cluster, run)));
-    if (notes.length > 0) printResult(notes.join('\n'));
+    await printDeployed(flags, cluster, run, request.bundle);
   });
+}
+
+export async function printDeployed(
+  flags: RunFlags & { hideNotes?: boolean },
+  cluster: Cluster,
+  run: RunView,
+  bundle: RunRequest['bundle'],
+): Promise<void> {
+  if (!printRun(flags, run, [summaryOf(run)]) || flags.output !== 'table' || flags.hideNotes) return;
+  if (typeof bundle !== 'function' && !bundle?.chart?.notes) return;
+  const notes = notesLines(describeRelease(await recordOf(cluster, run)));
+  if (notes.length > 0) printResult(notes.join('\n'));
 }
 
 export async function install(flags: InstallFlags, first?: string, second?: string): Promise<void> {

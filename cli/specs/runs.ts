@@ -8,6 +8,7 @@ import {
   dryRunFlag,
   listFlag,
   outputFlag,
+  pluginFlag,
   refusedFlag,
   settingFlag,
 } from '../flags.ts';
@@ -24,8 +25,9 @@ function runFlags(verb: Verb): Option[] {
   return [
     ...settings,
     ...(follows ? [recreatePods] : []),
-    ...(verb === 'test' ? [] : [dryRunFlag()]),
+    ...(verb === 'test' ? [] : [dryRunFlag(verb === 'rollback' ? 'server' : 'client')]),
     ...budgetFlags(),
+    pluginFlag(),
     outputFlag(),
   ];
 }
@@ -107,14 +109,14 @@ export function runCommands(): CommandSpec[] {
       usage: 'resume <NAME>',
       summary: 'finish a run whose process has gone, with the options that it was started with',
       example: 'davit resume shop -n shop',
-      flags: [...budgetFlags(), outputFlag()],
+      flags: [...budgetFlags(), pluginFlag(), outputFlag()],
       load: async () => (await import('../commands/runs.ts')).resume,
     },
     {
       usage: 'cancel <NAME>',
       summary: "stop a release's run, wherever it was started",
       example: 'davit cancel shop -n shop',
-      flags: [outputFlag()],
+      flags: [pluginFlag(), outputFlag()],
       load: async () => (await import('../commands/incident.ts')).cancel,
     },
     {

@@ -13,6 +13,7 @@ const SERVER_METADATA = ['uid', 'resourceVersion', 'generation', 'creationTimest
 /** The hunks of a unified diff between two states of an object as YAML. A Secret shows which keys change, and no value. */
 export function diffOf(before: Unstructured | undefined, after: Unstructured | undefined, redactor: Redactor): string {
   const [from, to] = [textOf(before, after, 'old'), textOf(after, before, 'new')];
+  if (from === to) return lastAppliedOf(before) === lastAppliedOf(after) ? '' : `@@ only ${LAST_APPLIED} changes @@`;
   const linesOf = (text: string, sign: string): string[] =>
     text
       .split('\n')
@@ -36,14 +37,19 @@ function textOf(object: Unstructured | undefined, other: Unstructured | undefine
   if (Object.keys(metadata.annotations as JsonMap).length === 0) delete metadata.annotations;
   shown.metadata = metadata;
   for (const field of object.kind === 'Secret' ? ['data', 'stringData'] : []) {
-    if (!isMap(shown[field])) continue;
+    if (shown[field] === undefined) continue;
     const mask = ([key, value]: [string, unknown]): [string, string] => {
       const theirs = valueAt(other, field, key);
       return [key, theirs === undefined || theirs === value ? '(hidden)' : `(hidden, ${side} value)`];
     };
-    shown[field] = Object.fromEntries(Object.entries(shown[field]).map(mask));
+    shown[field] = isMap(shown[field]) ? Object.fromEntries(Object.entries(shown[field]).map(mask)) : '(hidden)';
   }
-  return dump(shown, { schema: KUBECTL_SCHEMA, sortKeys: true, lineWidth: -1, noRefs: true });
+  // Another object may repeat a Secret's value, and the redactor knows JSON's escapes but not a doubled single quote.
+  return dump(shown, { schema: KUBECTL_SCHEMA, quoteStyle: 'double', sortKeys: true, lineWidth: -1, noRefs: true });
+}
+
+function lastAppliedOf(object: Unstructured | undefined): unknown {
+  return valueAt(object, 'metadata', 'annotations', LAST_APPLIED);
 }
 
 function without(map: unknown, keys: string[]): JsonMap {

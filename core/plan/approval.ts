@@ -14,7 +14,7 @@ import type { Workspace } from '../run/workspace.ts';
 /** The state that a plan was shown against. */
 export interface Approval {
   /** The newest revision, or null for none. */
-  follows: Pick<Revision, 'number' | 'uid' | 'status'> | null;
+  follows: { number: number; uid: string; status: string } | null;
   /** A digest of each object that the plan touches, by key. Null for one that did not exist. */
   objects: Record<string, string | null>;
 }

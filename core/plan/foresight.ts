@@ -99,10 +99,7 @@ export class Foresight {
           return 'its namespace is new';
         }
       }
-      const needed = this.#changing.find(
-        (other) =>
-          other.kind !== target.kind && /not found|was found/.test(error.message) && error.message.includes(other.name),
-      );
+      const needed = this.#changing.find((other) => other !== target && isMissedBy(error.message, other));
       if (needed) return `it needs ${nameOf(needed)}, which is new`;
       if (/failed calling webhook|does not support dry run/.test(error.message)) {
         return workspace.memory.redactor.redact(messageOf(error));
@@ -111,4 +108,13 @@ export class Foresight {
     recordFailure(workspace, explain(error, await workspace.documentOf(target)), nameOf(target));
     return undefined;
   }
+}
+
+/** Admission says `serviceaccount "a" not found`, `roles.GROUP "a" not found` or `no PriorityClass with name a was found`. */
+function isMissedBy(message: string, { kind, name }: Target): boolean {
+  const missed = message.matchAll(/([a-z]+)[\w.]* "([^"]+)" not found|no (\w+) with name (\S+) was found/gi);
+  return [...missed].some((match) => {
+    const [type, named] = match.slice(1).filter(Boolean);
+    return named === name && type?.toLowerCase().startsWith(kind.toLowerCase());
+  });
 }

@@ -1,0 +1,49 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { getSystemErrorMap } from 'node:util';
+import { DavitError } from '../../core/errors.ts';
+import { parseJson } from '../../core/json.ts';
+import { MAX_BYTES } from '../../core/manifest/limits.ts';
+import type { SavedPlan } from '../../core/plan/approval.ts';
+import { savedPlanOf } from '../../functions/saved-plan.ts';
+import { decodeText } from '../../functions/scalars.ts';
+import { withCluster } from '../cluster.ts';
+import { follow, type RunFlags, workOf } from '../runner.ts';
+import { printDeployed } from './deploy.ts';
+
+/** The largest input, with room for JSON's escapes and a chart's values. */
+const MAX_PLAN_BYTES = 4 * MAX_BYTES;
+
+export async function apply(flags: RunFlags & { hideNotes?: boolean }, file: string): Promise<void> {
+  const saved = await readPlan(file);
+  const { namespace } = saved;
+  if (flags.namespace && flags.namespace !== namespace) {
+    throw new DavitError('invalid-option', `${file} is a plan for namespace ${namespace}, not for ${flags.namespace}`);
+  }
+  const { startedBy } = workOf(flags, { verb: 'deploy' });
+  await withCluster({ ...flags, namespace }, async (cluster) => {
+    const origin = { cluster: cluster.release(saved.release).cluster, startedBy };
+    const run = await follow(flags, (drive) => cluster.engine.apply(saved, origin, drive));
+    await printDeployed(flags, cluster, run, saved.bundle);
+  });
+}
+
+async function readPlan(file: string): Promise<SavedPlan> {
+  const bytes = await buffer(createReadStream(file, { end: MAX_PLAN_BYTES })).catch((error: NodeJS.ErrnoException) => {
+    const [, reason] = getSystemErrorMap().get(error.errno ?? 0) ?? [];
+    throw reason ? new DavitError('unreadable-source', `cannot read ${file}: ${reason}`) : error;
+  });
+  if (bytes.length > MAX_PLAN_BYTES) {
+    throw new DavitError('limit-exceeded', `${file} passes the size limit of ${MAX_PLAN_BYTES >> 20} MiB`);
+  }
+  return savedPlanOf(jsonIn(decodeText(bytes, file), file), file);
+}
+
+function jsonIn(text: string, file: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    // The parser's message quotes the text, which holds Secrets.
+    throw new DavitError('invalid-input', `${file} is damaged, or is not a saved plan: it is not valid JSON`);
+  }
+}

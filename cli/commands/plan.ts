@@ -1,0 +1,35 @@
+import { stringifyJson } from '../../core/json.ts';
+import type { ChartFlags } from '../chart-flags.ts';
+import { withCluster } from '../cluster.ts';
+import { printColoured } from '../colour.ts';
+import type { Format } from '../flags.ts';
+import { printAs } from '../formats.ts';
+import { planMarkdown } from '../plan-markdown.ts';
+import { planLines } from '../plan-text.ts';
+import { writePrivateFile } from '../private-file.ts';
+import { hasNone, type RunFlags, workOf } from '../runner.ts';
+import { openSource } from '../source.ts';
+import { printNote, printResult, printWarning } from '../terminal.ts';
+
+type PlanFlags = Omit<RunFlags, 'output'> &
+  ChartFlags & { output: Format | 'markdown'; out?: string; detailedExitcode?: boolean };
+
+export async function plan({ output, ...flags }: PlanFlags, name: string, source: string): Promise<void> {
+  const work = workOf({ ...flags, output: 'table' }, { verb: 'deploy' });
+  await withCluster(flags, async (cluster) => {
+    const release = cluster.release(name);
+    const skipCrds = work.options?.crds === 'skip';
+    const bundle = await openSource(source, flags, { cluster: cluster.options, reusesValues: false, skipCrds });
+    const { view, saved } = await cluster.engine.plan({ ...work, release, bundle });
+    view.warnings.forEach(printWarning);
+    if (output === 'table') printColoured(planLines(view), flags);
+    else if (output === 'markdown') printResult(planMarkdown(view));
+    else printAs(output, view, []);
+    const isSound = hasNone(view.errors);
+    if (flags.out !== undefined) {
+      if (saved) await writePrivateFile(flags.out, `${stringifyJson(saved, 2)}\n`);
+      printNote(saved ? `Saved the plan in ${flags.out}` : `The plan has errors, so ${flags.out} was not written`);
+    }
+    if (isSound && flags.detailedExitcode && view.action !== 'none') process.exitCode ||= 2;
+  });
+}
