@@ -52,6 +52,7 @@ const NULLABLE = new Set([
   'CustomResourceDefinitionStatus.conditions',
   'CustomResourceDefinitionStatus.storedVersions',
   'CSINodeSpec.drivers',
+  'HorizontalPodAutoscalerStatus.currentMetrics',
 ]);
 
 const COLLECTION = /^\/(?:api|apis\/[^/]+)\/v\d+\/(namespaces\/\{namespace\}\/)?([a-z]+)$/;

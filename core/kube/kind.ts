@@ -25,7 +25,7 @@ export function defineKind({ apiVersion, kind, plural, namespaced }: ResourceTyp
 export type TypedResource<T extends KubeObject, Status extends boolean = HasStatus<T>> = Omit<
   Resource<T>,
   | (Status extends true ? never : 'updateStatus' | 'applyStatus')
-  | ('Pod' extends T['kind'] ? never : 'logs' | 'streamLogs')
+  | (T['kind'] extends 'Pod' ? never : 'logs' | 'streamLogs')
 >;
 
 type Sparse<T> = T extends (infer Item)[] ? Sparse<Item>[] : T extends object ? { [K in keyof T]?: Sparse<T[K]> } : T;

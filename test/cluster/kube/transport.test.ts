@@ -16,7 +16,7 @@ import { SECRETS } from '../../../core/kube/types.ts';
 import { Http2Transport } from '../../../plugins/transports/http2.ts';
 import { listen } from '../../sandbox/loopback.ts';
 import { freshNamespace, kubeconfig, sandbox } from '../../support/cluster.ts';
-import { tempFile } from '../../support/files.ts';
+import { tempDir, tempFile } from '../../support/files.ts';
 import { until } from '../../support/until.ts';
 import { clientFor } from './connection.ts';
 
@@ -212,4 +212,21 @@ test('goes through a proxy by CONNECT', async () => {
   };
   expect(await through('me:p%40ss')).toHaveProperty('versions');
   await expect(through('me:wrong')).rejects.toThrow('answered 407');
+});
+
+test('presents a client certificate that is written in the kubeconfig, or in files beside it', async () => {
+  const { server } = await setUp('HTTP/2', ({ socket }, response) => {
+    response.end(String('subject' in (socket as TLSSocket).getPeerCertificate()));
+  });
+  const users = [
+    { 'client-certificate-data': btoa(identity.cert), 'client-key-data': btoa(identity.key) },
+    { 'client-certificate': 'pki/cert', 'client-key': 'pki/key' },
+    {},
+  ];
+  const presented = users.map(async (user) => {
+    const config = readFileSync(configured({ server }, user));
+    const dir = tempDir({ config, 'pki/cert': identity.cert, 'pki/key': identity.key });
+    return (await clientFor({ kubeconfig: `${dir}/config` })).json('/a');
+  });
+  expect(await Promise.all(presented)).toEqual([true, true, false]);
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DavitError } from '../../../core/errors.ts';
+import { retryOnConflict } from '../../../core/kube/conflicts.ts';
 import { follow } from '../../../core/kube/follow.ts';
 import { retrying } from '../../../core/kube/retry.ts';
 import { NAMESPACES, PODS, SECRETS } from '../../../core/kube/types.ts';
@@ -97,6 +98,15 @@ describe('retrying', () => {
     expect(requests).toHaveLength(2);
   });
 
+  test.each([
+    [{ op: 'remove', path: '/spec/tolerations/0' }, 1],
+    [{ op: 'replace', path: '/metadata/resourceVersion', value: '1' }, 6],
+  ])('sends the JSON patch %j %i times', async (operation, count) => {
+    const { pods, requests } = retried(dropped);
+    await expect(pods.patch('a', { type: 'json', body: [operation] })).rejects.toBe(dropped);
+    expect(requests).toHaveLength(count);
+  });
+
   test.each([new DavitError('budget', 'spent'), new TypeError('bug')])(
     'lets %s through watch and follow',
     async (error) => {
@@ -114,6 +124,55 @@ test('each warning is reported once', async () => {
   await reporting.json('/a');
   await reporting.json('/b');
   expect(seen).toEqual(['unknown field "a, b"', 'old']);
+});
+
+test('warnings can be repeated, or hidden from every wrapper above', async () => {
+  const seen: string[] = [];
+  const report = (mode: 'repeat' | 'suppress') => reportingWarnings((text) => seen.push(text), mode);
+  const { client } = scripted(reply(200, {}, { warning: '299 - "old"' }));
+  await client.wrap(report('suppress')).wrap(report('repeat')).json('/a');
+  expect(seen).toEqual([]);
+  const repeating = client.wrap(report('repeat'));
+  await Promise.all([repeating.json('/a'), repeating.json('/b')]);
+  expect(seen).toEqual(['old', 'old']);
+});
+
+test.each([
+  [409, {}, 2],
+  [409, { details: { causes: [{ reason: 'FieldManagerConflict' }] } }, 1],
+  [409, { reason: 'AlreadyExists' }, 1],
+  [422, {}, 1],
+])('retryOnConflict meets a %i %j with %i of 2 attempts', async (status, body, count) => {
+  const { client, requests } = scripted(failed(status, body));
+  await expect(retryOnConflict(() => client.json('/a'), { attempts: 2 })).rejects.toMatchObject({ status });
+  expect(requests).toHaveLength(count);
+});
+
+test('a write that could do harm is refused before it is sent', async () => {
+  const { client, requests } = scripted(reply(200));
+  const pods = client.resource(PODS, 'shop');
+  for (const apply of [pods.apply.bind(pods), pods.applyStatus.bind(pods)]) {
+    await expect(apply(pod({}), { fieldManager: 'a' })).rejects.toMatchObject({ code: 'invalid-name' });
+    await expect(apply(pod({ name: 'a' }), { fieldManager: '' })).rejects.toThrow('needs a field manager');
+  }
+  for (const options of [undefined, {}, { labelSelector: '' }, { fieldSelector: ' ,' }, { all: false }]) {
+    await expect(pods.deleteCollection(options as never)).rejects.toThrow('needs a selector');
+  }
+  await expect(client.resource(PODS).deleteCollection({ all: true })).rejects.toThrow('not a valid namespace');
+  expect(pods.metadata()).not.toHaveProperty('update');
+  expect(requests).toEqual([]);
+});
+
+test('a server that makes no table gives one of names', async () => {
+  const [one, many] = [pod({ name: 'a' }), { metadata: {}, items: [{ metadata: { name: 'a' } }] }];
+  const pods = scripted(reply(200, one), reply(200, many)).client.resource(PODS, 'shop');
+  const table = { columns: [{ name: 'Name' }], rows: [{ cells: ['a'], object: one }] };
+  expect([await pods.getTable('a'), await pods.listTable()]).toMatchObject([table, table]);
+});
+
+test('a log keeps its empty lines, and a last line without an end', async () => {
+  const pods = scripted(reply(200, 'a\n\nb')).client.resource(PODS, 'shop');
+  expect(await collect(pods.streamLogs('a'))).toEqual(['a', '', 'b']);
 });
 
 describe('watch', () => {
