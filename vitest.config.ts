@@ -1,12 +1,24 @@
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+
+/** Examples import the package by name, and get its source. */
+const alias = Object.entries({
+  davit: 'index.ts',
+  'davit/kube': 'kube.ts',
+  'davit/functions': 'functions/index.ts',
+}).map(([name, file]) => ({
+  find: new RegExp(`^${name}$`),
+  replacement: fileURLToPath(new URL(file, import.meta.url)),
+}));
 
 export default defineConfig({
   test: {
     // Cluster tests mostly wait, so more of them run at once than there may be cores.
     maxWorkers: 3,
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000 } },
+      { resolve: { alias }, test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000 } },
       {
+        resolve: { alias },
         test: {
           name: 'cluster',
           include: ['test/cluster/**/*.test.ts'],

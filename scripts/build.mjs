@@ -1,26 +1,57 @@
-// Bundles the `davit` command. Chunks that are imported lazily stay out of its start-up.
-import { chmod, rm } from 'node:fs/promises';
+// Builds the package into dist. Given another folder, it builds only what runs on Node, into that.
+import { execFileSync } from 'node:child_process';
+import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const outdir = process.argv[2] ?? 'dist';
+const [elsewhere] = process.argv.slice(2);
 
-await rm(`${outdir}/chunks`, { recursive: true, force: true });
-await build({
-  entryPoints: { davit: 'cli/main.ts' },
-  outdir,
+// The entry points of one build share their chunks, so each class exists once. Lazy chunks stay out of start-up.
+const bundling = {
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
   splitting: true,
   minify: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  // Bundled CommonJS packages call `require` for Node's own modules.
-  banner: {
-    js: "import { createRequire as __require } from 'node:module'; const require = __require(import.meta.url);",
-  },
   logLevel: 'warning',
-});
-await chmod(`${outdir}/davit.js`, 0o755);
+};
+
+async function buildNode(outdir) {
+  await build({
+    ...bundling,
+    entryPoints: { davit: 'cli/main.ts', index: 'index.ts', kube: 'kube.ts', functions: 'functions/index.ts' },
+    outdir,
+    platform: 'node',
+    target: 'node20',
+    // Bundled CommonJS packages call `require` for Node's own modules.
+    banner: {
+      js: "import { createRequire as __require } from 'node:module'; const require = __require(import.meta.url);",
+    },
+  });
+  await chmod(`${outdir}/davit.js`, 0o755);
+}
+
+/** It fails if anything imports one of Node's modules. */
+async function buildWeb(outdir) {
+  const entryPoints = { index: 'index.web.ts', kube: 'kube.web.ts', functions: 'functions/index.ts' };
+  await build({ ...bundling, entryPoints, outdir, platform: 'browser', target: 'es2023' });
+}
+
+async function buildTypes(outdir) {
+  const tsc = ['node_modules/typescript/bin/tsc', '--project', 'tsconfig.build.json', '--outDir', outdir];
+  execFileSync(process.execPath, tsc, { stdio: 'inherit' });
+  // Declarations keep imports that are made for their effect, and those packages are bundled, not installed.
+  for (const name of await readdir(outdir, { recursive: true })) {
+    const file = `${outdir}/${name}`;
+    if (name.endsWith('.d.ts')) await writeFile(file, (await readFile(file, 'utf8')).replace(/^import '.*';\n/gm, ''));
+  }
+}
+
+if (elsewhere) {
+  await rm(`${elsewhere}/chunks`, { recursive: true, force: true });
+  await buildNode(elsewhere);
+} else {
+  await rm('dist', { recursive: true, force: true });
+  await Promise.all([buildNode('dist'), buildWeb('dist/web'), buildTypes('dist/types')]);
+}

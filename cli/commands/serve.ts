@@ -17,9 +17,10 @@ export async function serve(flags: ServeFlags): Promise<void> {
   // Node listens on every interface when the address is empty, as it is after `--host "$UNSET"`.
   if (!flags.host) throw new DavitError('invalid-option', '--host must not be empty');
   const stopped = once(stopSignal(), 'abort');
-  await withCluster(flags, async ({ connection, namespace }) => {
+  await withCluster(flags, async ({ connection, namespace, addPlugins }) => {
     const server = await startServer({
       connections: new Map([[CLUSTER, connection]]),
+      addPlugins,
       host: flags.host,
       port: flags.port,
       token,

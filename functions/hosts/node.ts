@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
+import type { Container } from '../../core/container.ts';
 import { Engine } from '../../core/engine.ts';
 import { DavitError, messageOf } from '../../core/errors.ts';
 import type { Connection } from '../../core/kube/transport.ts';
@@ -17,6 +18,8 @@ const GRACE_MS = 10_000;
 export interface ServerConfig extends Pick<AppConfig, 'token' | 'namespaces' | 'limits' | 'log'> {
   /** By cluster name. */
   connections: Map<string, Connection>;
+  /** Registers a user's strategies and waiters. */
+  addPlugins?(container: Container): void;
   host: string;
   port: number;
 }
@@ -26,7 +29,13 @@ export interface RunningServer {
   stop(): Promise<void>;
 }
 
-export async function startServer({ connections, host, port, ...shared }: ServerConfig): Promise<RunningServer> {
+export async function startServer({
+  connections,
+  addPlugins,
+  host,
+  port,
+  ...shared
+}: ServerConfig): Promise<RunningServer> {
   const { log, namespaces } = shared;
   const container = defaultContainer({
     async connect(name: string): Promise<Connection> {
@@ -35,6 +44,7 @@ export async function startServer({ connections, host, port, ...shared }: Server
       throw new DavitError('unknown-cluster', `this server has no cluster ${name}`);
     },
   });
+  addPlugins?.(container);
   const engine = new Engine(container);
   const stopping = new AbortController();
   const config = { ...shared, engine, clusters: [...connections.keys()], handBack: stopping.signal };

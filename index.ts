@@ -1,0 +1,67 @@
+import { DavitError } from './core/errors.ts';
+import type { JsonMap } from './core/json.ts';
+import { validated } from './functions/schemas.ts';
+import type { Davit } from './library/davit.ts';
+import { createDavit } from './library/facade.ts';
+import type { DavitOptions, GivenConnection } from './library/options.ts';
+import { connection, davitShape, optionsOf, type Shape, text, texts, toggle } from './library/schemas.ts';
+import { borrowed, Session } from './library/session.ts';
+import { type OpenChart, refusingCharts } from './library/source.ts';
+import { connect as connectCluster } from './plugins/credentials/kubeconfig.ts';
+
+export * from './library/exports.ts';
+
+/** Those from `kubeconfig` on override the kubeconfig, as kubectl's flags do. */
+export interface ConnectOptions extends DavitOptions {
+  /** In place of a kubeconfig. `helm` cannot use it, so charts are then refused. */
+  connection?: GivenConnection;
+  /** A path. The default is `KUBECONFIG`, else `~/.kube/config`, else the pod's own account. */
+  kubeconfig?: string;
+  context?: string;
+  server?: string;
+  token?: string;
+  caFile?: string;
+  insecure?: boolean;
+  tlsServerName?: string;
+  asUser?: string;
+  asGroups?: string[];
+}
+
+const schema = optionsOf({
+  ...davitShape,
+  connection: connection.optional(),
+  kubeconfig: text,
+  context: text,
+  server: text,
+  token: text,
+  caFile: text,
+  insecure: toggle,
+  tlsServerName: text,
+  asUser: text,
+  asGroups: texts,
+} satisfies Shape<ConnectOptions>);
+
+/** Reads the configuration and checks the plugins. Nothing is dialled before the first call. */
+export async function connect(options?: ConnectOptions): Promise<Davit> {
+  const { connection: given, namespace, plugins, startedBy, ...cluster } = validated(schema, options, 'options');
+  const own = { namespace, plugins, startedBy };
+  if (given) {
+    const [rival] = Object.entries(cluster).find(([, value]) => value !== undefined) ?? [];
+    if (rival) throw new DavitError('invalid-input', `options: connection and ${rival} cannot be used together`);
+    const refusal = refusingCharts('helm cannot use a given connection; connect with a kubeconfig');
+    return createDavit(new Session(borrowed(given), own), refusal);
+  }
+  // Helm must reach the same cluster, even if KUBECONFIG is changed later.
+  const env = { ...process.env };
+  const openChart: OpenChart = async ({ chart, values, valueFiles = [], ...flags }, { signal, skipCrds, warn }) => {
+    const helm = await import('./plugins/renderers/helm.ts');
+    const onWarning = (message: string): void => {
+      warn?.(`helm: ${message}`);
+      flags.onWarning?.(message);
+    };
+    const all = values ? [...valueFiles, values as JsonMap] : valueFiles;
+    const render = await helm.openChart(chart, { ...flags, values: all, cluster, env, skipCrds, onWarning }, signal);
+    return (context) => render(context, signal);
+  };
+  return createDavit(new Session(await connectCluster(cluster, env), own), openChart);
+}

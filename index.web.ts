@@ -1,0 +1,22 @@
+import { validated } from './functions/schemas.ts';
+import type { Davit } from './library/davit.ts';
+import { createDavit } from './library/facade.ts';
+import type { DavitOptions, GivenConnection } from './library/options.ts';
+import { connection, davitShape, optionsOf } from './library/schemas.ts';
+import { borrowed, Session } from './library/session.ts';
+import { refusingCharts } from './library/source.ts';
+
+export * from './library/exports.ts';
+
+export interface ConnectOptions extends DavitOptions {
+  connection: GivenConnection;
+}
+
+const schema = optionsOf({ ...davitShape, connection });
+
+/** Checks the options and the plugins. Nothing is dialled before the first call. */
+export async function connect(options: ConnectOptions): Promise<Davit> {
+  const { connection: given, ...own } = validated(schema, options, 'options');
+  const refusal = refusingCharts('that takes Node and helm; render it there, and deploy the bundle');
+  return createDavit(new Session(borrowed(given), own), refusal);
+}

@@ -1,0 +1,46 @@
+import type { Bundle } from '../core/bundle.ts';
+import type { KubeObject } from '../core/kube/object.ts';
+import type { RunView } from '../core/run/view.ts';
+import type { Operation, RunError } from './operation.ts';
+import type {
+  AdvanceOptions,
+  Cancellable,
+  Chart,
+  DeployOptions,
+  InNamespace,
+  RollbackOptions,
+  Source,
+  UninstallOptions,
+} from './options.ts';
+
+/** What one invocation came to. A failure is a value here, because a job system tries again what throws. */
+export type Advance =
+  | { outcome: 'unfinished'; run: RunView; againInMs: number }
+  | { outcome: 'succeeded'; run: RunView }
+  | { outcome: 'failed'; run: RunView; error: RunError };
+
+/** The releases of one cluster. */
+export interface Davit {
+  /** Renders a chart as the release's next revision. The bundle is JSON, and holds its Secrets unmasked. */
+  render(release: string, chart: Chart, options?: InNamespace & { signal?: AbortSignal }): Promise<Bundle>;
+
+  /** Installs or upgrades, as `davit deploy` does. */
+  deploy<T extends KubeObject>(release: string, source: Source<T>, options?: DeployOptions & Cancellable): Operation;
+  rollback(release: string, options?: RollbackOptions & Cancellable): Operation;
+  uninstall(release: string, options?: UninstallOptions & Cancellable): Operation;
+  /** Finishes the run that holds the release. While its worker lives, this only follows it. */
+  resume(release: string, options?: InNamespace & Cancellable): Operation;
+  /** Stops the run that holds the release, and resolves when it has ended. One that is past its last check succeeds. */
+  cancel(release: string, options?: InNamespace): Promise<RunView>;
+
+  /** Stores a run in the cluster, and leaves it for `advance`. */
+  startDeploy<T extends KubeObject>(release: string, source: Source<T>, options?: DeployOptions): Promise<RunView>;
+  startRollback(release: string, options?: RollbackOptions): Promise<RunView>;
+  startUninstall(release: string, options?: UninstallOptions): Promise<RunView>;
+  /** One invocation, from any process. Making it twice, or in two places at once, does no harm. */
+  advance(runId: string, options?: AdvanceOptions): Promise<Advance>;
+  getRun(runId: string): Promise<RunView>;
+
+  /** Waits for the calls in progress, then lets go of the cluster. A connection that was given stays open. */
+  close(): Promise<void>;
+}

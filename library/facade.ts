@@ -1,0 +1,134 @@
+import * as z from 'zod';
+import { Engine } from '../core/engine.ts';
+import { DavitError } from '../core/errors.ts';
+import { checkAddress, type ReleaseAddress } from '../core/release/address.ts';
+import { type Goal, isFinished, type RunRequest } from '../core/run/run.ts';
+import type { RunEvent, RunView } from '../core/run/view.ts';
+import { validated } from '../functions/schemas.ts';
+import type { Advance, Davit } from './davit.ts';
+import { type Operation, operationOf, RunError } from './operation.ts';
+import type { Cancellable, DeployOptions, RollbackOptions, UninstallOptions } from './options.ts';
+import * as schemas from './schemas.ts';
+import { CLUSTER, type Session } from './session.ts';
+import { type ChartCall, type OpenChart, openSource } from './source.ts';
+
+type Emit = (event: RunEvent) => void;
+
+const sessions = new WeakMap<object, Session>();
+
+export function sessionOf(davit: Davit): Session {
+  const session = sessions.get(davit);
+  if (!session) throw new DavitError('invalid-input', 'expected what connect() of davit resolves with');
+  return session;
+}
+
+export function createDavit(session: Session, openChart: OpenChart): Davit {
+  const engine = new Engine(session.container());
+  const { deployShape, rollbackShape, uninstallShape, signal, text } = schemas;
+
+  const address = (name: unknown, namespace: string = session.namespace): ReleaseAddress => {
+    const release = { cluster: CLUSTER, namespace, name: validated(z.string(), name, 'release') };
+    checkAddress(release);
+    return release;
+  };
+  const request = (name: string, goal: Goal, { namespace, forceConflicts, ...chosen }: DeployOptions): RunRequest => ({
+    release: address(name, namespace),
+    goal,
+    options: { ...chosen, force: forceConflicts ? 'always' : undefined },
+    startedBy: session.startedBy,
+  });
+  const deploying = async (
+    name: string,
+    source: unknown,
+    options: DeployOptions,
+    call: ChartCall,
+  ): Promise<RunRequest> => ({
+    ...request(name, { verb: 'deploy' }, options),
+    bundle: await openSource(source, openChart, { ...call, skipCrds: options.crds === 'skip' }),
+  });
+  const rollingBack = (name: string, { to, ...options }: RollbackOptions): RunRequest =>
+    request(name, { verb: 'rollback', to }, options);
+  const uninstalling = (name: string, { keepHistory, ...options }: UninstallOptions): RunRequest =>
+    request(name, { verb: 'uninstall', keepHistory }, options);
+
+  /** Every call goes through here, so that bad options reject and `close` waits. */
+  const call = <S extends z.ZodRawShape, T>(
+    shape: S,
+    given: unknown,
+    act: (options: z.output<z.ZodObject<S>>) => Promise<T>,
+  ): Promise<T> =>
+    session.track(async () => {
+      const options = validated(schemas.optionsOf(shape), given, 'options');
+      return cancellable((options as Cancellable).signal, () => act(options));
+    });
+  const operate = <S extends z.ZodRawShape>(
+    shape: S,
+    given: unknown,
+    act: (options: z.output<z.ZodObject<S>>, onEvent: Emit) => Promise<RunView>,
+  ): Operation => operationOf((emit) => call(shape, given, (options) => act(options, emit)));
+
+  const davit: Davit = {
+    render: (name, chart, given) =>
+      call({ namespace: text, signal }, given, async ({ namespace, signal }) => {
+        const release = address(name, namespace);
+        const render = await openChart(validated(schemas.chartSchema, chart, 'chart'), { signal });
+        return engine.render(release, { verb: 'deploy' }, render);
+      }),
+
+    deploy: (name, source, given) =>
+      operate({ ...deployShape, signal }, given, async ({ signal, ...options }, onEvent) => {
+        const warn = (message: string): void => onEvent({ type: 'warning', message });
+        return engine.execute(await deploying(name, source, options, { signal, warn }), { cancel: signal, onEvent });
+      }),
+    rollback: (name, given) =>
+      operate({ ...rollbackShape, signal }, given, ({ signal, ...options }, onEvent) =>
+        engine.execute(rollingBack(name, options), { cancel: signal, onEvent }),
+      ),
+    uninstall: (name, given) =>
+      operate({ ...uninstallShape, signal }, given, ({ signal, ...options }, onEvent) =>
+        engine.execute(uninstalling(name, options), { cancel: signal, onEvent }),
+      ),
+    resume: (name, given) =>
+      operate({ namespace: text, signal }, given, ({ namespace, signal }, onEvent) =>
+        engine.resume(address(name, namespace), { cancel: signal, onEvent }),
+      ),
+    cancel: (name, given) =>
+      call({ namespace: text }, given, ({ namespace }) => engine.cancel(address(name, namespace))),
+
+    startDeploy: (name, source, given) =>
+      call(deployShape, given, async (options) => engine.submit(await deploying(name, source, options, {}), 'caller')),
+    startRollback: (name, given) =>
+      call(rollbackShape, given, (options) => engine.submit(rollingBack(name, options), 'caller')),
+    startUninstall: (name, given) =>
+      call(uninstallShape, given, (options) => engine.submit(uninstalling(name, options), 'caller')),
+    advance: (id, given) =>
+      call(schemas.advanceShape, given, async ({ handBack, ...limits }) =>
+        advanceOf(await engine.invoke(validated(z.string(), id, 'run id'), { limits, handBack })),
+      ),
+    getRun: (id) => session.track(async () => engine.run(validated(z.string(), id, 'run id'))),
+
+    close: () => session.close(),
+  };
+  sessions.set(davit, session);
+  return davit;
+}
+
+/** An abort before there is a run has the same code as one after. */
+async function cancellable<T>(signal: AbortSignal | undefined, act: () => Promise<T>): Promise<T> {
+  try {
+    signal?.throwIfAborted();
+    return await act();
+  } catch (cause) {
+    if (!signal?.aborted || cause instanceof DavitError) throw cause;
+    throw new DavitError('cancelled', 'the call was cancelled', { cause });
+  }
+}
+
+/** A run that has its result may still have to free the release, which takes another invocation. */
+function advanceOf({ run, againInMs }: { run: RunView; againInMs?: number }): Advance {
+  if (againInMs !== undefined || !isFinished(run.status)) {
+    return { outcome: 'unfinished', run, againInMs: againInMs ?? 0 };
+  }
+  if (run.status === 'succeeded') return { outcome: 'succeeded', run };
+  return { outcome: 'failed', run, error: new RunError(run) };
+}

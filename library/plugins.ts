@@ -1,0 +1,109 @@
+import type { Container } from '../core/container.ts';
+import { DavitError, messageOf } from '../core/errors.ts';
+import { valueAt } from '../core/json.ts';
+import type { Strategy, Waiter } from '../core/plugins.ts';
+
+/** What a plugin is built from. It is handed over, so a plugin imports nothing and suits whichever Davit loads it. */
+export interface PluginKit {
+  /** A built-in strategy, or one given earlier. */
+  strategy(name: string): Strategy;
+  waiter(name: string): Waiter;
+  DavitError: typeof DavitError;
+}
+
+/** A plugin module's default export. */
+export type Plugin = Strategy | Waiter | ((kit: PluginKit) => Strategy | Waiter);
+
+/** A value that should be a plugin, and what errors call it. */
+export interface Candidate {
+  origin: string;
+  value: unknown;
+}
+
+type Rule = [expected: string, holds: (value: unknown) => boolean];
+
+const METHOD: Rule = ['a function', (value) => typeof value === 'function'];
+const NAME: Rule = [
+  'lower-case letters, digits and "-", beginning with a letter',
+  // `--wait=true` and `--wait=false` are Helm's.
+  (value) => typeof value === 'string' && /^(?!true$|false$)[a-z][a-z0-9-]{0,62}$/.test(value),
+];
+
+const MEMBERS: { strategy: Record<keyof Strategy, Rule>; waiter: Record<keyof Waiter, Rule> } = {
+  strategy: {
+    name: NAME,
+    applyMethod: ['"ssa" or "csa"', (value) => value === 'ssa' || value === 'csa'],
+    check: ['a function, if it is there', (value) => value === undefined || typeof value === 'function'],
+    observe: METHOD,
+    apply: METHOD,
+  },
+  waiter: {
+    name: NAME,
+    awaitsRelease: ['true or false', (value) => typeof value === 'boolean'],
+    covers: METHOD,
+    judge: METHOD,
+    track: METHOD,
+  },
+};
+
+export function addPlugins(container: Container, candidates: Candidate[]): Container {
+  const kit: PluginKit = {
+    strategy: (name) => container.plugin('strategy', name),
+    waiter: (name) => container.plugin('waiter', name),
+    DavitError,
+  };
+  for (const { origin, value } of candidates) {
+    try {
+      addPlugin(container, typeof value === 'function' ? value(kit) : value);
+    } catch (cause) {
+      throw new DavitError('invalid-plugin', `${origin}: ${messageOf(cause)}`, { cause });
+    }
+  }
+  return container;
+}
+
+function addPlugin(container: Container, value: unknown): void {
+  const members: Record<string, unknown> = Object(value);
+  if ('apply' in members === 'judge' in members) {
+    throw new Error('expected a strategy (with apply), a waiter (with judge), or a function that returns one');
+  }
+  const kind = 'apply' in members ? 'strategy' : 'waiter';
+  for (const [member, [expected, holds]] of Object.entries(MEMBERS[kind])) {
+    if (!holds(members[member])) throw new Error(`a ${kind}'s ${member} must be ${expected}`);
+  }
+  // A run keeps only the name, so a process without the plugin would go on with the other one.
+  if (container.has(kind, String(members.name))) throw new Error(`there is already a ${kind} named ${members.name}`);
+  if (kind === 'strategy') container.register(kind, checkedStrategy(value as Strategy));
+  else container.register(kind, checkedWaiter(value as Waiter));
+}
+
+function checkedStrategy(strategy: Strategy): Strategy {
+  const { name, applyMethod } = strategy;
+  return {
+    name,
+    applyMethod,
+    check: strategy.check?.bind(strategy),
+    observe: strategy.observe.bind(strategy),
+    apply: async (subject, context) => {
+      const object = await strategy.apply(subject, context);
+      if (valueAt(object, 'metadata')) return object;
+      throw new DavitError('invalid-plugin', `apply of the strategy ${name} must resolve with the server's object`);
+    },
+  };
+}
+
+function checkedWaiter(waiter: Waiter): Waiter {
+  const { name, awaitsRelease } = waiter;
+  return {
+    name,
+    awaitsRelease,
+    covers: waiter.covers.bind(waiter),
+    track: waiter.track.bind(waiter),
+    judge: async (object, context) => {
+      const verdict = await waiter.judge(object, context);
+      if (['ready', 'pending', 'failed'].includes(verdict?.state) && typeof verdict.reason === 'string') return verdict;
+      const expected = 'a state of ready, pending or failed, and a reason';
+      throw new DavitError('invalid-plugin', `judge of the waiter ${name} must return ${expected}`);
+    },
+  };
+}

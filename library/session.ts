@@ -1,0 +1,60 @@
+import type { Container } from '../core/container.ts';
+import { randomHex } from '../core/encoding.ts';
+import { DavitError } from '../core/errors.ts';
+import type { Connection } from '../core/kube/transport.ts';
+import { checkLabel } from '../core/release/address.ts';
+import { defaultContainer } from '../plugins/defaults.ts';
+import type { DavitOptions, GivenConnection } from './options.ts';
+import { addPlugins } from './plugins.ts';
+
+/** What runs and routes call the one cluster, as on the command line. */
+export const CLUSTER = 'default';
+
+/** A connection with its plugins, and the work that has to end before it is closed. */
+export class Session {
+  readonly namespace: string;
+  readonly startedBy: string;
+  readonly #connection: Connection;
+  readonly #options: DavitOptions;
+  readonly #calls = new Set<Promise<unknown>>();
+  readonly #stops: (() => Promise<void>)[] = [];
+  #closed: Promise<void> | undefined;
+
+  constructor(connection: Connection, options: DavitOptions) {
+    this.#connection = connection;
+    this.#options = options;
+    this.namespace = options.namespace ?? connection.namespace;
+    this.startedBy = options.startedBy ?? 'library';
+    checkLabel('namespace', this.namespace);
+  }
+
+  /** A new one each time, so that each app can add its own scheduler. */
+  container(): Container {
+    const plugins = (this.#options.plugins ?? []).map((value, index) => ({ origin: `plugins[${index}]`, value }));
+    return addPlugins(defaultContainer({ connect: async () => this.#connection }), plugins);
+  }
+
+  async track<T>(call: () => Promise<T>): Promise<T> {
+    if (this.#closed) throw new DavitError('closed', 'Davit has been closed');
+    const result = call();
+    this.#calls.add(result);
+    return result.finally(() => this.#calls.delete(result));
+  }
+
+  onClose(stop: () => Promise<void>): void {
+    this.#stops.push(stop);
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= Promise.allSettled([...this.#calls, ...this.#stops.map((stop) => stop())]).then(() =>
+      this.#connection.close(),
+    );
+    return this.#closed;
+  }
+}
+
+/** The connection for a session that does not own it. */
+export function borrowed({ transport, server, namespace = 'default' }: GivenConnection): Connection {
+  // A cluster without an address must not pass for another without one.
+  return { server: server ?? `unnamed-${randomHex(8)}`, namespace, transport, close: () => {} };
+}

@@ -1,0 +1,30 @@
+import { type Bundle, bundleOf, type Render } from '../core/bundle.ts';
+import { DavitError } from '../core/errors.ts';
+import { jsonForYaml } from '../core/json.ts';
+import { bundleSchema, validated } from '../functions/schemas.ts';
+import type { Chart } from './options.ts';
+import { chartSchema, manifestSchema } from './schemas.ts';
+
+export interface ChartCall {
+  skipCrds?: boolean;
+  signal?: AbortSignal;
+  warn?(message: string): void;
+}
+
+/** A host's way to fetch a chart and its values. */
+export type OpenChart = (chart: Chart, call: ChartCall) => Promise<Render>;
+
+/** For a host that cannot run `helm` against the cluster that it deploys to. */
+export function refusingCharts(reason: string): OpenChart {
+  return () => Promise.reject(new DavitError('unsupported-source', `cannot render a chart: ${reason}`));
+}
+
+export async function openSource(source: unknown, openChart: OpenChart, call: ChartCall): Promise<Bundle | Render> {
+  const has = (key: string): boolean => Object.hasOwn(Object(source), key);
+  if (has('kind')) return validated(bundleSchema, source, 'bundle');
+  if (has('chart')) return openChart(validated(chartSchema, source, 'chart'), call);
+  if (!has('manifest')) throw new DavitError('invalid-input', 'source: expected a bundle, { chart } or { manifest }');
+  const { manifest } = validated(manifestSchema, source, 'source');
+  if (typeof manifest === 'string') return bundleOf([{ name: 'manifest', text: manifest }]);
+  return bundleOf(manifest.map((object, index) => ({ name: `manifest[${index}]`, text: jsonForYaml(object) })));
+}

@@ -1,0 +1,13 @@
+import { connect, DavitError } from 'davit';
+import { createApp } from 'davit/functions';
+import * as kube from 'davit/kube';
+
+export async function main(server: string, token: string, namespace: string): Promise<void> {
+  const davit = await connect({ connection: { transport: kube.fetchTransport({ server, token }) }, namespace });
+  const manifest = [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'web' }, data: { key: 'value' } }];
+  const { revision } = await davit.deploy('web', { manifest });
+  const { status } = await createApp(davit, { token: 'sesame' }).request('/healthz');
+  const [isWeb, isShared] = [!('connect' in kube), kube.DavitError === DavitError];
+  console.log(`deployed ${revision}, health ${status}, web entry ${isWeb}, one copy ${isShared}`);
+  await davit.close();
+}

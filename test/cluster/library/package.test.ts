@@ -1,0 +1,81 @@
+import { execFile } from 'node:child_process';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { environment } from '../../sandbox/command.ts';
+import { api, freshNamespace, kubeconfig, sandbox } from '../../support/cluster.ts';
+import { manifestOf, tempDir } from '../../support/files.ts';
+import { configMap } from '../../support/objects.ts';
+
+const root = fileURLToPath(new URL('../../..', import.meta.url));
+const fixture = (name) => readFileSync(new URL(`consumer/${name}`, import.meta.url));
+let copy: string;
+
+async function run(cwd: string, [program, ...args]: string[], env = process.env): Promise<string> {
+  const offline = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_update_notifier: 'false' };
+  const { stdout } = await promisify(execFile)(program, args, { cwd, env: { ...env, ...offline } }).catch((error) => {
+    throw new Error(`${error.message}${error.stdout}`);
+  });
+  return stdout;
+}
+
+// Packing builds dist, so it is done in a copy.
+beforeAll(async () => {
+  copy = mkdtempSync(join(tmpdir(), 'davit-copy-'));
+  for (const name of readdirSync(root).filter((entry) => !/^(\..*|node_modules|dist|test)$/.test(entry))) {
+    cpSync(join(root, name), join(copy, name), { recursive: true });
+  }
+  // To prepare a git dependency, npm installs every development tool. These take most of that time, and build nothing.
+  const manifest = JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8'));
+  for (const tool of ['@biomejs/biome', 'serverless', 'vitest', 'wrangler']) delete manifest.devDependencies[tool];
+  writeFileSync(join(copy, 'package.json'), JSON.stringify(manifest));
+  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
+  await run(copy, ['git', 'init']);
+  await run(copy, ['git', 'add', '.']);
+  await run(copy, ['git', ...identity, 'commit', '--message', 'Copy']);
+  symlinkSync(join(root, 'node_modules'), join(copy, 'node_modules'));
+});
+
+afterAll(() => rmSync(copy, { recursive: true, force: true }));
+
+async function tarball(): Promise<string> {
+  const [{ filename }] = JSON.parse(await run(copy, ['npm', 'pack', '--json']));
+  return join(copy, filename);
+}
+
+test.each([
+  ['npm pack', tarball],
+  ['a git URL', async () => `git+${pathToFileURL(copy)}`],
+])('installed from %s, the command and the three entry points deploy', async (_, spec) => {
+  const folder = tempDir({
+    'package.json': '{ "type": "module", "private": true }',
+    'app.yaml': manifestOf(configMap('command')),
+    'ca.pem': sandbox.ca,
+    'node.ts': fixture('node.ts'),
+    'web.ts': fixture('web.ts'),
+  });
+  await run(folder, ['npm', 'install', await spec()]);
+  const namespace = await freshNamespace();
+  const env = { ...environment(sandbox), KUBECONFIG: kubeconfig({ namespace }) };
+
+  const plugin = ['--plugin', join(root, 'examples/plugins/create-only.mjs'), '--strategy', 'create-only'];
+  // With `--no`, npx does not look for a missing command in the registry.
+  await run(folder, ['npx', '--no', 'davit', 'deploy', 'command', 'app.yaml', ...plugin], env);
+
+  const node = process.execPath;
+  const tsc = [node, join(root, 'node_modules/typescript/bin/tsc'), '--strict', '--module', 'NodeNext'];
+  await run(folder, [...tsc, '--typeRoots', join(root, 'node_modules/@types'), '--types', 'node', 'node.ts']);
+  expect(await run(folder, [node, 'node.js'], env)).toBe('deployed 1, found library, served 202, one copy true\n');
+
+  await run(folder, [...tsc, '--customConditions', 'workerd', 'web.ts']);
+  const main = "import { main } from './web.js'; await main(process.env.SERVER, process.env.TOKEN, process.env.NS);";
+  const webEnv = { ...env, SERVER: sandbox.server, TOKEN: sandbox.token, NS: namespace, NODE_EXTRA_CA_CERTS: 'ca.pem' };
+  const printed = await run(folder, [node, '--conditions=workerd', '--input-type=module', '--eval', main], webEnv);
+  expect(printed).toBe('deployed 1, health 200, web entry true, one copy true\n');
+
+  const names = (await api.list(`/api/v1/namespaces/${namespace}/configmaps`)).map(({ metadata }) => metadata.name);
+  expect(names).toEqual(expect.arrayContaining(['command', 'library', 'served', 'web']));
+});

@@ -1,0 +1,101 @@
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import approval from '../../../examples/plugins/approval.mjs';
+import createOnly from '../../../examples/plugins/create-only.mjs';
+import { api, freshNamespace } from '../../support/cluster.ts';
+import { davit as command, ok, spawnDavit } from '../../support/commands.ts';
+import { manifestOf, tempFile } from '../../support/files.ts';
+import { configMap, deployment } from '../../support/objects.ts';
+import { until } from '../../support/until.ts';
+import { scene } from './setup.ts';
+
+const PLUGINS = ['approval', 'create-only'].flatMap((name) => [
+  '--plugin',
+  fileURLToPath(new URL(`../../../examples/plugins/${name}.mjs`, import.meta.url)),
+]);
+
+function annotated(object, name, value) {
+  return { ...object, metadata: { ...object.metadata, annotations: { [`example.com/${name}`]: value } } };
+}
+
+test('the example strategy, loaded by the command, leaves a marked object as it is', async () => {
+  const { namespace, dataOf } = await scene();
+  for (const key of ['one', 'two']) {
+    const input = manifestOf(annotated(configMap('once', { key }), 'create-only', 'true'), configMap('plain', { key }));
+    await ok(command('deploy', 'app', '-', '-n', namespace, ...PLUGINS, '--strategy', 'create-only', { input }));
+  }
+  expect([await dataOf('once'), await dataOf('plain')]).toEqual([{ key: 'one' }, { key: 'two' }]);
+});
+
+test('the example waiter, given to the library, waits for an approval', async () => {
+  const { davit, namespace } = await scene({ plugins: [approval] });
+  const answer = (value) =>
+    api.patch(`/apis/apps/v1/namespaces/${namespace}/deployments/web`, annotated({}, 'approved', value));
+  const operation = davit.deploy('app', { manifest: [deployment('web')] }, { waiter: 'approval' });
+  for await (const event of operation) if (event.reason === 'not approved yet') break;
+  await answer('yes');
+  expect(await operation).toMatchObject({ status: 'succeeded' });
+  await answer('no');
+  await expect(
+    davit.deploy('app', { manifest: [deployment('web', { image: 'app:2' })] }, { waiter: 'approval' }),
+  ).rejects.toThrow('rejected');
+});
+
+test('a worker without the plugins names them, and leaves the run for one that has them', async () => {
+  const { davit, namespace } = await scene({ plugins: [approval, createOnly] });
+  const { davit: bare } = await scene({ namespace });
+  const source = { manifest: [annotated(deployment('web'), 'approved', 'yes')] };
+  const { id } = await davit.startDeploy('app', source, { waiter: 'approval', strategy: 'create-only' });
+  await expect(bare.advance(id)).rejects.toMatchObject({ code: 'missing-plugin' });
+  await davit.advance(id, { handBack: AbortSignal.abort() });
+  const before = await davit.getRun(id);
+
+  await expect(bare.resume('app')).rejects.toMatchObject({ code: 'missing-plugin' });
+  const { code, stderr } = await command('resume', 'app', '-n', namespace);
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/needs the strategy "create-only" and the waiter "approval".*--plugin FILE/);
+  expect(await davit.getRun(id)).toEqual({ ...before, status: 'running' });
+
+  await ok(command('resume', 'app', '-n', namespace, ...PLUGINS));
+  expect(await davit.getRun(id)).toMatchObject({ status: 'succeeded' });
+});
+
+test('serve loads plugins', async () => {
+  const namespace = await freshNamespace();
+  const server = spawnDavit('serve', '--port', '0', '-n', namespace, ...PLUGINS, { env: { DAVIT_TOKEN: 'sesame' } });
+  const [url] = await until(() => /http:\/\/127\.0\.0\.1:\d+/.exec(server.output.stderr));
+  const headers = { authorization: 'Bearer sesame', 'content-type': 'application/yaml' };
+  const release = `${url}/v1/clusters/default/namespaces/${namespace}/releases/app?wait=approval`;
+  const accepted = await fetch(release, { method: 'PUT', headers, body: manifestOf(deployment('web')) });
+  await until(async () => {
+    const run = await (await fetch(url + accepted.headers.get('location'), { headers })).json();
+    return run.waitingFor.some(({ reason }) => reason === 'not approved yet');
+  });
+});
+
+test.each([
+  ['export default {', 'cannot be loaded'],
+  ['export const name = "a";', 'it has no default export'],
+  ['export default 3;', 'expected a strategy'],
+  ['export default { name: "a", applyMethod: "ssa", apply() {} };', "a strategy's observe must be a function"],
+  ['export default (kit) => kit.waiter("watcher");', 'there is already a waiter named watcher'],
+  ['export default (kit) => kit.waiter("nope");', 'there is no waiter named "nope"'],
+  [undefined, 'there is no such file'],
+])('the module %j is refused', async (text, reason) => {
+  const file = tempFile(text ?? '', 'a #plugin.mjs') + (text ? '' : '.gone');
+  const { code, stderr } = await command('resume', 'app', '--plugin', file);
+  expect(code).toBe(1);
+  expect(stderr).toContain(`--plugin ${file}: ${reason}`);
+});
+
+test('a plugin that returns nothing fails the run by name', async () => {
+  const { davit } = await scene({
+    plugins: [
+      { name: 'lazy', applyMethod: 'ssa', observe() {}, async apply() {} },
+      (kit) => ({ ...kit.waiter('watcher'), name: 'mute', judge() {} }),
+    ],
+  });
+  const source = { manifest: [deployment('web')] };
+  await expect(davit.deploy('a', source, { strategy: 'lazy' })).rejects.toThrow('apply of the strategy lazy');
+  await expect(davit.deploy('a', source, { waiter: 'mute' })).rejects.toThrow('judge of the waiter mute');
+});
