@@ -148,7 +148,8 @@ export const SCENARIOS: Record<string, Step[]> = {
     prints('get values app --revision 3 -o yaml'),
   ],
   'subcharts, crds/ and custom resources': [
-    passes('install app ./parent --server-side=false --set db.disk=2'),
+    // Without --wait, Helm may render before the CRD is served.
+    passes('install app ./parent --server-side=false --wait --set db.disk=2'),
     {
       object: (namespace) => widget(groupsOf(namespace)[0] ?? '', 'main'),
       patch: { spec: { size: 'huge', by: 'hand' } },
