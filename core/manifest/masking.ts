@@ -71,12 +71,18 @@ function spellingsOf(value: string): string[] {
     const escaped = jsonEscaped(text);
     const byGo = escaped.replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
     // The server quotes a refused patch, which is JSON already, so it is escaped twice.
-    return [text, escaped, byGo, jsonEscaped(escaped), jsonEscaped(byGo)];
+    return [text, escaped, byGo, jsonEscaped(escaped), jsonEscaped(byGo), yamlEscaped(text)];
   });
 }
 
 function jsonEscaped(text: string): string {
   return JSON.stringify(text).slice(1, -1);
+}
+
+/** As in a diff. For printable ASCII, YAML's escapes are JSON's. */
+function yamlEscaped(text: string): string {
+  if (!/[^ -~\n]/.test(text)) return text;
+  return dump(text, { forceQuotes: true, quoteStyle: 'double', lineWidth: -1 }).slice(1, -2);
 }
 
 function standsOut(text: string, start: number, length: number): boolean {
