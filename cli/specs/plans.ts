@@ -1,7 +1,7 @@
 import { Option } from 'commander';
 import { SETTINGS_OF } from '../../functions/settings.ts';
 import { chartFlags } from '../chart-flags.ts';
-import { booleanFlag, budgetFlags, type CommandSpec, outputFlag, settingFlag } from '../flags.ts';
+import { booleanFlag, budgetFlags, type CommandSpec, outputFlag, pluginFlag, settingFlag } from '../flags.ts';
 
 /** The commands that show a deploy, and carry out one that was shown. */
 export function planCommands(): CommandSpec[] {
@@ -15,6 +15,7 @@ export function planCommands(): CommandSpec[] {
         booleanFlag('--detailed-exitcode', 'exit 2 if there is something to do'),
         outputFlag().choices(['table', 'json', 'yaml', 'markdown']),
         ...SETTINGS_OF.deploy.map(settingFlag),
+        pluginFlag(),
         ...chartFlags(),
       ],
       load: async () => (await import('../commands/plan.ts')).plan,
@@ -23,7 +24,7 @@ export function planCommands(): CommandSpec[] {
       usage: 'apply <FILE>',
       summary: 'do what a saved plan showed, or refuse if it no longer holds',
       example: 'davit apply shop.plan',
-      flags: [booleanFlag('--hide-notes', "leave out the chart's notes"), ...budgetFlags(), outputFlag()],
+      flags: [booleanFlag('--hide-notes', "leave out the chart's notes"), ...budgetFlags(), pluginFlag(), outputFlag()],
       load: async () => (await import('../commands/apply.ts')).apply,
     },
   ];

@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { bundleOf } from '../../../core/bundle.ts';
+import { savedPlanOf } from '../../../functions/saved-plan.ts';
+
+const plan = {
+  kind: 'DavitPlan',
+  version: 1,
+  cluster: { server: 'https://127.0.0.1:6443' },
+  namespace: 'shop',
+  release: 'app',
+  options: { timeoutMs: 1.5, labels: { team: 'a' } },
+  bundle: bundleOf([]),
+  approval: { follows: null, objects: { key: null } },
+};
+
+test('a sound plan is read as it is', () => {
+  expect(savedPlanOf(plan, 'app.plan')).toEqual(plan);
+});
+
+test.each([
+  [null, 'app.plan is not a saved plan'],
+  [plan.bundle, 'app.plan is not a saved plan'],
+  [{ ...plan, version: 2, more: true }, 'app.plan has format version 2'],
+  [{ ...plan, version: undefined }, 'app.plan is damaged: version'],
+  [{ ...plan, approval: undefined }, 'app.plan is damaged: approval'],
+  [{ ...plan, options: { allowDataLoss: 'false' } }, 'options.allowDataLoss'],
+  [{ ...plan, options: { concurrency: 0 } }, 'options.concurrency'],
+  [{ ...plan, options: { prune: true } }, 'prune'],
+])('refusal %#', (value, message) => {
+  expect(() => savedPlanOf(value, 'app.plan')).toThrow(message);
+});
