@@ -14,6 +14,10 @@ export async function gzip(text: string): Promise<Bytes> {
 }
 
 export async function gunzip(parts: Uint8Array[], maxBytes: number = MAX_INFLATED_BYTES): Promise<string> {
+  return (await inflate(parts, maxBytes)).text();
+}
+
+export async function inflate(parts: Uint8Array[], maxBytes: number): Promise<Blob> {
   const inflated: Bytes[] = [];
   let size = 0;
   for await (const part of new Blob(parts as Bytes[]).stream().pipeThrough(new DecompressionStream('gzip'))) {
@@ -21,7 +25,7 @@ export async function gunzip(parts: Uint8Array[], maxBytes: number = MAX_INFLATE
     if (size > maxBytes) throw new DavitError('limit-exceeded', `it inflates past the limit of ${maxBytes >> 20} MiB`);
     inflated.push(part);
   }
-  return new Blob(inflated).text();
+  return new Blob(inflated);
 }
 
 /** 128 bits of SHA-256, in hex. */

@@ -1,35 +1,54 @@
-import { type Context, Hono } from 'hono';
+import { OpenAPIHono } from '@hono/zod-openapi';
+import type { Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import * as z from 'zod';
 import { DavitError } from '../core/errors.ts';
-import { MAX_BYTES } from '../core/manifest/limits.ts';
-import { requireToken } from './auth/token.ts';
-import { type AppConfig, checkConfig } from './config.ts';
+import { type Authenticated, authenticate } from './auth/token.ts';
 import { problem } from './problem.ts';
 import { releaseRoutes } from './releases.ts';
+import { tooLarge } from './request.ts';
+import { type Api, type AppConfig, json, route } from './route.ts';
 import { runRoutes } from './runs.ts';
+import { stepRoutes } from './steps/handler.ts';
 
-/** The HTTP API. It keeps nothing between requests, so a host may build it anew for each. */
+/** The HTTP API. It keeps only its issuers' keys between requests, so a host may build it anew for each. */
 export function createApp(config: AppConfig): Hono {
-  checkConfig(config);
-  const maxSize = config.maxBodyBytes ?? MAX_BYTES;
-  const refuseSize = (): never => {
-    throw new DavitError('limit-exceeded', `the request body passes the size limit of ${maxSize} bytes`);
-  };
-  const app = new Hono();
-  app.get('/healthz', (context) => context.json({ status: 'ok' }));
-  // Every route below needs the token, and no body is read without it.
-  app.use(requireToken(config.token), bodyLimit({ maxSize, onError: refuseSize }));
-  app.route('/', releaseRoutes(config));
-  app.route('/', runRoutes(config));
-  app.notFound((context) => problem(context, unrouted(app, context), config.log));
-  app.onError((error, context) => problem(context, error, config.log));
-  return app;
+  const api = new OpenAPIHono<Authenticated>();
+  openRoutes(api);
+  // Every route below needs a token, and no body is read without one.
+  api.use(
+    authenticate(config.callers),
+    bodyLimit({ maxSize: config.maxBodyBytes, onError: () => Promise.reject(tooLarge(config.maxBodyBytes)) }),
+  );
+  releaseRoutes(api, config);
+  runRoutes(api, config);
+  stepRoutes(api, config);
+  api.notFound((context) => problem(context, unrouted(api, context), config.log));
+  api.onError((error, context) => problem(context, error, config.log));
+  // Its variables are its own business.
+  return api as unknown as Hono;
 }
 
-function unrouted(app: Hono, context: Context): DavitError {
+function openRoutes(api: Api): void {
+  const open = { method: 'get' as const, security: [] };
+  const health = json('The process is up. The cluster is not asked.', z.object({ status: z.literal('ok') }));
+  route(api, { ...open, path: '/healthz', summary: 'Check health', responses: { 200: health } }, (context) =>
+    context.json({ status: 'ok' }),
+  );
+  api.openAPIRegistry.registerComponent('securitySchemes', 'bearer', { type: 'http', scheme: 'bearer' });
+  const head = { openapi: '3.1.0', info: { title: 'Davit', version: '1' }, security: [{ bearer: [] }] };
+  let document: object | undefined;
+  const responses = { 200: json('This document.', z.looseObject({})) };
+  route(api, { ...open, path: '/openapi.json', summary: 'Describe the API', responses }, (context) => {
+    document ??= api.getOpenAPI31Document(head);
+    return context.json(document);
+  });
+}
+
+function unrouted(api: Api, context: Context): DavitError {
   const { method, path } = context.req;
   const allowed = ['GET', 'PUT', 'POST', 'DELETE'].filter((other) =>
-    app.router.match(other, path)[0].some(([[, route]]) => route.method === other),
+    api.router.match(other, path)[0].some(([[, found]]) => found.method === other),
   );
   if (allowed.length === 0) return new DavitError('route-not-found', `there is no route ${path}`);
   context.header('Allow', allowed.join(', '));

@@ -1,35 +1,180 @@
-import type { Engine } from '../core/engine.ts';
-import { DavitError } from '../core/errors.ts';
-import { checkLimits, type Limits } from '../core/run/budget.ts';
-import type { Log } from './log.ts';
+import { load, YAMLException } from 'js-yaml';
+import * as z from 'zod';
+import { DavitError, messageOf } from '../core/errors.ts';
+import { type Caller, checkTrust, type Grant } from './auth/grants.ts';
+import { validated } from './schemas.ts';
 
-/** What a host gives the app. */
-export interface AppConfig {
-  engine: Engine;
-  token: string;
-  /** Names, or patterns in which `*` stands for any run of characters. */
-  namespaces: string[];
-  /** The names that the engine's `Clusters` knows. */
-  clusters: string[];
-  /** For each invocation that a step's handler makes. */
-  limits: Limits;
-  log: Log;
-  /** A host's own limit, in place of 64 MiB. */
-  maxBodyBytes?: number;
-  /** Aborted when the host shuts down. */
-  handBack?: AbortSignal;
+type Env = Record<string, string | undefined>;
+
+/** The name of a server's own cluster. */
+export const OWN_CLUSTER = 'default';
+
+export type Access =
+  | { type: 'kubeconfig'; file?: string; context?: string }
+  | { type: 'token'; server: string; token: string; ca?: string }
+  | { type: 'eks'; name: string; region: string; role?: string };
+
+/** Whether it means the connection that the process has anyway. */
+export function isOwn(access: Access): boolean {
+  return access.type === 'kubeconfig' && !access.file && !access.context;
 }
 
-export function checkConfig({ token, namespaces, limits }: AppConfig): void {
-  if (!/^[!-~]+$/.test(token)) {
-    throw new DavitError('invalid-config', 'the bearer token must be printable ASCII, with no spaces');
+export interface ClusterConfig {
+  access: Access;
+  /** Names, or patterns in which `*` stands for any run of characters. */
+  namespaces: string[];
+  maxRuns: number;
+  /** Without `namespace`, it is the account of that name in each release's own namespace. */
+  impersonate?: { serviceAccount: string; namespace?: string };
+}
+
+export interface Issuer {
+  issuer: string;
+  audience: string;
+  /** Each claim must match one of its patterns. */
+  claims: Record<string, string[]>;
+  /** By default, what the issuer's discovery document names. */
+  jwksUri?: string;
+}
+
+export type CallerConfig = Caller & { token?: string; oidc?: Issuer };
+
+export interface ServerConfig {
+  clusters: Record<string, ClusterConfig>;
+  callers: CallerConfig[];
+  webhooks?: { github?: { secret: string } };
+  notify?: { url: string; secret: string };
+}
+
+const TOKEN_CALLER = 'token';
+const EVERYTHING: Grant = { role: 'deploy', clusters: ['*'], namespaces: ['*'] };
+
+const text = z.string().min(1);
+const label = z.string().regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, 'use lower-case letters, digits and "-"');
+const pattern = z.string().regex(/^[a-z0-9*-]{1,63}$/, {
+  error: ({ input }) => `${JSON.stringify(input)} is not a namespace or a pattern such as tenant-*`,
+});
+const patterns = z.array(pattern).min(1);
+const bearer = z.string().regex(/^[!-~]+$/, 'the bearer token must be printable ASCII, with no spaces');
+const choices = z.union([text.transform((one) => [one]), z.array(text).min(1)]);
+
+/** Nobody on the way can read or change what is sent to such an address. */
+export const safeUrl = z
+  .string()
+  .refine(
+    (url) =>
+      URL.canParse(url) && /^(https:|http:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d+)?\/)/.test(new URL(url).href),
+    'it must be an https:// address, or one on loopback',
+  );
+
+function schemaFor(env: Env) {
+  // A secret read from a file often ends in a line feed.
+  const secret = z
+    .strictObject({ env: text }, 'name the variable that holds it: { env: NAME }')
+    .transform((given, context) => {
+      const value = env[given.env]?.trim();
+      if (!value) context.addIssue({ code: 'custom', message: `the variable ${given.env} is not set` });
+      return value ?? '';
+    });
+  const access = z.discriminatedUnion('type', [
+    z.strictObject({ type: z.literal('kubeconfig'), file: text.optional(), context: text.optional() }),
+    z.strictObject({
+      type: z.literal('token'),
+      server: z.url({ protocol: /^https$/ }),
+      token: secret,
+      ca: text.optional(),
+    }),
+    z.strictObject({ type: z.literal('eks'), name: text, region: label, role: text.optional() }),
+  ]);
+  const cluster = z.strictObject({
+    access: access.default({ type: 'kubeconfig' }),
+    namespaces: patterns.optional(),
+    maxRuns: z.int().positive().default(10),
+    impersonate: z.strictObject({ serviceAccount: label, namespace: label.optional() }).optional(),
+  });
+  const grant = z.strictObject({
+    role: z.enum(['read', 'deploy']),
+    clusters: z.array(text).min(1).default(['*']),
+    namespaces: patterns.default(['*']),
+  });
+  const oidc = z.strictObject({
+    issuer: safeUrl,
+    audience: text,
+    claims: z
+      .record(text, choices)
+      .refine(
+        (claims) => Object.values(claims).some((allowed) => allowed.every((one) => /[^*]/.test(one))),
+        'require a claim, since anyone who has an account with the issuer can get a token for any audience',
+      ),
+    jwksUri: safeUrl.optional(),
+  });
+  const caller = z
+    .strictObject({
+      name: label,
+      token: secret.pipe(bearer).optional(),
+      oidc: oidc.optional(),
+      grants: z.array(grant).min(1),
+    })
+    .refine((given) => (given.token === undefined) !== (given.oidc === undefined), 'give either token or oidc');
+  return z.strictObject({
+    clusters: z
+      .record(label, cluster)
+      .refine((all) => Object.keys(all).length > 0, 'name a cluster')
+      .prefault({ [OWN_CLUSTER]: {} }),
+    callers: z.array(caller).default([]),
+    webhooks: z.strictObject({ github: z.strictObject({ secret }).optional() }).optional(),
+    notify: z.strictObject({ url: safeUrl, secret }).optional(),
+  });
+}
+
+/** The configuration of every host. `ownNamespace` is served in the server's own cluster if nothing else is named. */
+export function parseConfig(env: Env, ownNamespace = 'default'): ServerConfig {
+  const given = checked(schemaFor(env), documentOf(env.DAVIT_CONFIG), 'DAVIT_CONFIG');
+  const listed = env.DAVIT_NAMESPACES?.split(',').map((name) => name.trim());
+  const common = listed && checked(patterns, listed, 'DAVIT_NAMESPACES');
+  const clusters = Object.entries(given.clusters).map(([name, cluster]): [string, ClusterConfig] => {
+    const namespaces = cluster.namespaces ?? common ?? (name === OWN_CLUSTER ? [ownNamespace] : undefined);
+    if (!namespaces) throw invalidConfig(`DAVIT_CONFIG: clusters.${name}: list the namespaces to serve`);
+    return [name, { ...cluster, namespaces }];
+  });
+  const token = env.DAVIT_TOKEN?.trim();
+  const owner = token
+    ? [{ name: TOKEN_CALLER, token: checked(bearer, token, 'DAVIT_TOKEN'), grants: [EVERYTHING] }]
+    : [];
+  const config = { ...given, clusters: Object.fromEntries(clusters), callers: [...owner, ...given.callers] };
+  checkCallers(config.callers);
+  checkTrust(config);
+  return config;
+}
+
+function checkCallers(callers: CallerConfig[]): void {
+  if (callers.length === 0) {
+    throw invalidConfig('set DAVIT_TOKEN to the bearer token that callers must send, or list callers in DAVIT_CONFIG');
   }
-  const invalid = namespaces.find((pattern) => !/^[a-z0-9*-]{1,63}$/.test(pattern));
-  if (invalid !== undefined) {
-    throw new DavitError(
-      'invalid-config',
-      `${JSON.stringify(invalid)} is not a namespace or a pattern such as tenant-*`,
-    );
+  for (const [index, { name, token }] of callers.entries()) {
+    const twin = callers.slice(0, index).find((other) => other.name === name || (token && other.token === token));
+    if (twin) throw invalidConfig(`DAVIT_CONFIG: the callers ${twin.name} and ${name} have the same name or token`);
   }
-  checkLimits(limits);
+}
+
+function documentOf(source: string | undefined): unknown {
+  try {
+    return source?.trim() ? load(source) : {};
+  } catch (error) {
+    // The parser's message quotes the lines around the fault, where someone may have put a secret.
+    const line = error instanceof YAMLException && error.mark ? ` at line ${error.mark.line + 1}` : '';
+    throw invalidConfig(`DAVIT_CONFIG is not valid JSON or YAML${line}`);
+  }
+}
+
+function checked<T>(schema: z.ZodType<T>, value: unknown, name: string): T {
+  try {
+    return validated(schema, value, name);
+  } catch (error) {
+    throw invalidConfig(messageOf(error));
+  }
+}
+
+function invalidConfig(message: string): DavitError {
+  return new DavitError('invalid-config', message);
 }

@@ -1,4 +1,5 @@
 import type { Context } from 'hono';
+import * as z from 'zod';
 import { DavitError, messageOf } from '../core/errors.ts';
 import { KubeError } from '../core/kube/errors.ts';
 import type { Log } from './log.ts';
@@ -28,6 +29,8 @@ const STATUSES: Record<string, Status> = {
   'unknown-plugin': 400,
   unauthenticated: 401,
   'namespace-not-served': 403,
+  'not-granted': 403,
+  'revision-not-found': 404,
   'release-not-found': 404,
   'route-not-found': 404,
   'run-not-found': 404,
@@ -48,12 +51,24 @@ const STATUSES: Record<string, Status> = {
   'untrusted-certificate': 502,
 };
 
+export const problemSchema = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.string(),
+    object: z.string().optional(),
+    detail: z.string(),
+  })
+  .meta({ id: 'Problem' });
+
 /** An error as RFC 9457 describes it, with Davit's `code` and `object` added. */
 export function problem(context: Context, error: unknown, log: Log): Response {
   const known = error instanceof DavitError ? error : new DavitError('internal', "the server's log has the cause");
   const { code, object, message: detail } = known;
   const status = statusOf(known);
   if (status >= 500) log('error', messageOf(error), { code, method: context.req.method, path: context.req.path });
+  if (status === 401) context.header('WWW-Authenticate', 'Bearer realm="davit"');
   const body = { type: 'about:blank', title: TITLES[status], status, code, object, detail };
   return context.json(body, status, { 'Content-Type': 'application/problem+json' });
 }

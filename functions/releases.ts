@@ -1,18 +1,97 @@
-import { Hono } from 'hono';
-import { servedRelease } from './auth/scope.ts';
-import type { Authenticated } from './auth/token.ts';
-import type { AppConfig } from './config.ts';
-import { readSubmission } from './submission.ts';
+import * as z from 'zod';
+import type { Goal } from '../core/run/run.ts';
+import { releaseOf } from './auth/scope.ts';
+import { readJson, readQuery } from './request.ts';
+import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
+import { parseBoolean } from './scalars.ts';
+import { settingsQuerySchema, settingsSchema } from './schemas.ts';
+import { runOptionsOf, SETTINGS_OF, type Settings } from './settings.ts';
+import { ACCEPTED, accept, DEPLOY_BODY, driverSchema, keyHeader, readDeploy } from './submission.ts';
 
-const RELEASE = '/v1/clusters/:cluster/namespaces/:namespace/releases/:name';
+const names = z.array(z.string()).optional();
 
-export function releaseRoutes(config: AppConfig): Hono<Authenticated> {
-  return new Hono<Authenticated>().put(RELEASE, async (context) => {
-    const release = servedRelease(config, context.req.param());
-    const { driver, ...input } = await readSubmission(context.req);
-    const startedBy = context.get('caller');
-    const run = await config.engine.submit({ release, goal: { verb: 'deploy' }, ...input, startedBy }, driver);
-    config.log('info', 'run submitted', { run: run.id, driver, startedBy });
-    return context.json(run, 202, { Location: `/v1/runs/${run.id}` });
+/** The routes that start runs. */
+export function releaseRoutes(api: Api, config: AppConfig): void {
+  const deployQuery = settingsQuerySchema(SETTINGS_OF.deploy).extend({ driver: driverSchema });
+  route(
+    api,
+    {
+      method: 'put',
+      path: RELEASE,
+      summary: 'Deploy a bundle, or a manifest with its options in the query',
+      request: { query: deployQuery, headers: keyHeader, body: DEPLOY_BODY },
+      responses: ACCEPTED,
+    },
+    async (context) => {
+      const release = releaseOf(config, context, 'deploy');
+      const { driver, ...query } = readQuery(context.req, deployQuery);
+      const { bundle, settings } = await readDeploy(config, context.req, query);
+      const options = runOptionsOf(settings, String);
+      return accept(config, context, { release, goal: { verb: 'deploy' }, bundle, options }, driver);
+    },
+  );
+
+  const uninstallQuery = settingsQuerySchema(SETTINGS_OF.uninstall).extend({
+    driver: driverSchema,
+    keepHistory: z.string().optional(),
   });
+  route(
+    api,
+    {
+      method: 'delete',
+      path: RELEASE,
+      summary: 'Uninstall',
+      request: { query: uninstallQuery, headers: keyHeader },
+      responses: ACCEPTED,
+    },
+    async (context) => {
+      const release = releaseOf(config, context, 'deploy');
+      const { driver, keepHistory = 'false', ...settings } = readQuery(context.req, uninstallQuery);
+      // Options in a body would go unread, and one of them may be what keeps the history.
+      await readJson(config, context.req, z.strictObject({}));
+      const goal = { verb: 'uninstall', keepHistory: parseBoolean(keepHistory || 'true', 'keepHistory') } as const;
+      return accept(config, context, { release, goal, options: runOptionsOf(settings, String, 'uninstall') }, driver);
+    },
+  );
+
+  const to = z.union([z.int().positive(), z.literal('last-good')]).optional();
+  verbRoute(api, config, 'rollback', 'Roll back, by default to the revision before the last', { to });
+  verbRoute(api, config, 'test', 'Run the test hooks', { only: names, skip: names });
+  verbRoute(api, config, 'reconcile', 'Correct drift', {});
+}
+
+/** `POST R/VERB`, whose optional body has the goal's fields and `options`. */
+function verbRoute<Verb extends Goal['verb']>(
+  api: Api,
+  config: AppConfig,
+  verb: Verb,
+  summary: string,
+  fields: { [K in keyof Extract<Goal, { verb: Verb }>]?: z.ZodType<Extract<Goal, { verb: Verb }>[K]> },
+): void {
+  const query = z.strictObject({ driver: driverSchema });
+  const body: z.ZodType<{ options?: Settings }> = z.strictObject({
+    ...(fields as object),
+    options: settingsSchema(SETTINGS_OF[verb]).optional(),
+  });
+  route(
+    api,
+    {
+      method: 'post',
+      path: `${RELEASE}/${verb}`,
+      summary,
+      request: { query, headers: keyHeader, body: json('It may be left out.', body) },
+      responses: ACCEPTED,
+    },
+    async (context) => {
+      const release = releaseOf(config, context, 'deploy');
+      const { driver } = readQuery(context.req, query);
+      const { options = {}, ...given } = await readJson(config, context.req, body);
+      return accept(
+        config,
+        context,
+        { release, goal: { verb, ...given }, options: runOptionsOf(options, String, verb) },
+        driver,
+      );
+    },
+  );
 }

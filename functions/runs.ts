@@ -1,14 +1,29 @@
-import { Hono } from 'hono';
-import { STEPS } from '../core/plan/plan.ts';
-import { servedRun } from './auth/scope.ts';
-import type { AppConfig } from './config.ts';
-import { stepHandler } from './steps/handler.ts';
+import { runSchema } from './answers.ts';
+import { runOf } from './auth/scope.ts';
+import { type Api, type AppConfig, json, route } from './route.ts';
 
-export function runRoutes(config: AppConfig): Hono {
-  const routes = new Hono();
-  routes.get('/v1/runs/:id', async (context) => {
-    return context.json(await config.engine.run(servedRun(config, context.req.param('id'))));
-  });
-  for (const step of STEPS) routes.post(`/v1/runs/:id/steps/${step}`, stepHandler(config, step));
-  return routes;
+export function runRoutes(api: Api, config: AppConfig): void {
+  const { engine, log } = config;
+  route(
+    api,
+    { method: 'get', path: '/v1/runs/{id}', summary: 'Get a run', responses: { 200: json('The run.', runSchema) } },
+    async (context) => context.json(await engine.run(runOf(config, context, 'read'))),
+  );
+  route(
+    api,
+    {
+      method: 'post',
+      path: '/v1/runs/{id}/cancel',
+      summary: 'Stop a run',
+      responses: {
+        200: json('The run, which has ended.', runSchema),
+        202: json('The run, which is to stop.', runSchema),
+      },
+    },
+    async (context) => {
+      const run = await engine.cancelRun(runOf(config, context, 'deploy'));
+      log('info', 'run asked to stop', { run: run.id, by: context.get('caller').name });
+      return context.json(run, run.finishedAt ? 200 : 202);
+    },
+  );
 }

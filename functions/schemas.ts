@@ -52,11 +52,14 @@ export function settingsSchema(names: SettingName[]): z.ZodType<Settings> {
 }
 
 /** Settings in a query, where all is text. A boolean without a value is true, as on the command line. */
-export function settingsQuerySchema(names: SettingName[]): z.ZodType<Settings> {
+export function settingsQuerySchema(
+  names: SettingName[],
+): z.ZodObject<Record<SettingName, z.ZodOptional<z.ZodType<string>>>> {
   const toggle = z.string().transform((text) => text || 'true');
-  const typeOf = (name: SettingName): z.ZodType =>
+  const typeOf = (name: SettingName): z.ZodType<string> =>
     ['boolean', 'optional'].includes(SETTINGS[name].type) ? toggle : z.string();
-  return z.strictObject(Object.fromEntries(names.map((name) => [name, typeOf(name).optional()])));
+  const shape = Object.fromEntries(names.map((name) => [name, typeOf(name).optional().describe(SETTINGS[name].help)]));
+  return z.strictObject(shape as Record<SettingName, z.ZodOptional<z.ZodType<string>>>);
 }
 
 /** zod's messages name types and keys, and never quote a value. */

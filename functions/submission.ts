@@ -1,58 +1,58 @@
-import type { HonoRequest } from 'hono';
+import type { RouteConfig } from '@hono/zod-openapi';
+import type { Context, HonoRequest } from 'hono';
 import * as z from 'zod';
 import { type Bundle, bundleOf } from '../core/bundle.ts';
 import { DavitError } from '../core/errors.ts';
-import { parseJson } from '../core/json.ts';
-import type { RunOptions } from '../core/run/options.ts';
-import { decodeText } from './scalars.ts';
-import { bundleSchema, settingsQuerySchema, settingsSchema, validated } from './schemas.ts';
-import { runOptionsOf, SETTINGS_OF, type Settings } from './settings.ts';
+import type { RunRequest } from '../core/run/run.ts';
+import { runSchema } from './answers.ts';
+import type { Authenticated } from './auth/token.ts';
+import { BODY, mediaTypeOf, readJson, readText } from './request.ts';
+import { type AppConfig, json } from './route.ts';
+import { bundleSchema, settingsSchema, validated } from './schemas.ts';
+import { SETTINGS_OF, type Settings } from './settings.ts';
 
-const BODY = 'request body';
-const driverSchema = z.enum(['scheduler', 'caller']).default('scheduler');
 const bodySchema = z.strictObject({ bundle: bundleSchema, options: settingsSchema(SETTINGS_OF.deploy).optional() });
-const querySchema = settingsQuerySchema(SETTINGS_OF.deploy);
 
-export interface Submission {
-  bundle: Bundle;
-  options: Partial<RunOptions>;
-  driver: z.infer<typeof driverSchema>;
-}
+export const driverSchema = z.enum(['scheduler', 'caller']).default('scheduler');
+export const keyHeader = z.object({ 'Idempotency-Key': z.string().min(1).max(255).optional() });
+export const ACCEPTED: RouteConfig['responses'] = {
+  202: { ...json('The run, which is stored.', runSchema), headers: z.object({ Location: z.string() }) },
+};
+export const DEPLOY_BODY = {
+  required: true,
+  content: { 'application/json': { schema: bodySchema }, 'application/yaml': { schema: z.string() } },
+};
 
-/** Reads a request to deploy. */
-export async function readSubmission(request: HonoRequest): Promise<Submission> {
-  const { driver, ...query } = queryOf(request);
-  const { bundle, options = {} } = await readBody(request, validated(querySchema, query, 'query'));
-  return {
-    bundle,
-    options: runOptionsOf(options, (name) => name),
-    driver: validated(driverSchema, driver, 'query: driver'),
-  };
-}
-
-function queryOf(request: HonoRequest): Record<string, string> {
-  const [repeated] = Object.entries(request.queries()).find(([, values]) => values.length > 1) ?? [];
-  if (repeated) throw new DavitError('invalid-input', `query: ${JSON.stringify(repeated)} is given more than once`);
-  return request.query();
-}
-
-async function readBody(request: HonoRequest, query: Settings): Promise<{ bundle: Bundle; options?: Settings }> {
-  const type = request.header('content-type')?.split(';')[0]?.trim().toLowerCase();
-  if ((type !== 'application/json' && type !== 'application/yaml') || request.header('content-encoding')) {
-    throw new DavitError('unsupported-body', 'send application/json or application/yaml, with no Content-Encoding');
+/** Reads what is to be deployed. `query` has the settings that came in the query. */
+export async function readDeploy(
+  config: AppConfig,
+  request: HonoRequest,
+  query: Settings,
+): Promise<{ bundle: Bundle; settings: Settings }> {
+  const type = mediaTypeOf(request);
+  if (type === 'application/yaml') {
+    return { bundle: bundleOf([{ name: BODY, text: await readText(config, request) }]), settings: query };
   }
-  const text = decodeText(await request.arrayBuffer(), BODY);
-  if (type === 'application/yaml') return { bundle: bundleOf([{ name: BODY, text }]), options: query };
+  if (type !== 'application/json')
+    throw new DavitError('unsupported-body', 'send application/json or application/yaml');
   const [misplaced] = Object.keys(query);
   if (misplaced) throw new DavitError('invalid-input', `query: with a JSON body, ${misplaced} belongs in its options`);
-  return validated(bodySchema, jsonOf(text), BODY);
+  const { bundle, options = {} } = await readJson(config, request, bodySchema);
+  return { bundle, settings: options };
 }
 
-function jsonOf(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch {
-    // The parser's message would quote the body, which may hold Secrets.
-    throw new DavitError('invalid-input', `${BODY} is not valid JSON`);
-  }
+/** Stores a run as the caller's, and answers 202. */
+export async function accept(
+  { engine, log }: AppConfig,
+  context: Context<Authenticated>,
+  request: Omit<RunRequest, 'startedBy' | 'idempotencyKey'>,
+  driver: z.infer<typeof driverSchema>,
+): Promise<Response> {
+  const startedBy = context.get('caller').name;
+  const key = validated(keyHeader.shape['Idempotency-Key'], context.req.header('idempotency-key'), 'Idempotency-Key');
+  // A pipeline may use one key for its deploy and for the rollback after it.
+  const idempotencyKey = key && JSON.stringify([startedBy, request.goal.verb, key]);
+  const run = await engine.submit({ ...request, startedBy, idempotencyKey }, driver);
+  log('info', 'run submitted', { run: run.id, driver, startedBy });
+  return context.json(run, 202, { Location: `/v1/runs/${run.id}` });
 }

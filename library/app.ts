@@ -1,21 +1,27 @@
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
-import { Engine } from '../core/engine.ts';
 import { DavitError, messageOf } from '../core/errors.ts';
-import { createApp as createRoutes } from '../functions/app.ts';
+import type { Connection } from '../core/kube/transport.ts';
+import { type Access, isOwn, parseConfig } from '../functions/config.ts';
 import type { Log } from '../functions/log.ts';
 import { problem } from '../functions/problem.ts';
 import { validated } from '../functions/schemas.ts';
-import { invokeRun } from '../functions/steps/invocation.ts';
+import { createService } from '../functions/service.ts';
 import { InProcessScheduler } from '../plugins/schedulers/in-process.ts';
+import { clusterStore } from '../plugins/stores/cluster.ts';
+import { fetchTransport } from '../plugins/transports/fetch.ts';
 import type { Davit } from './davit.ts';
 import { sessionOf } from './facade.ts';
 import { callback, limitsShape, optionsOf, type Shape, texts } from './schemas.ts';
-import { CLUSTER } from './session.ts';
+import { borrowed, CLUSTER, type Session } from './session.ts';
 
 export interface AppOptions {
-  /** The bearer token that callers must send. */
-  token: string;
+  /** A bearer token that may deploy in every namespace served. It is needed unless `config` has callers. */
+  token?: string;
+  /** What `DAVIT_CONFIG` holds for a server: clusters, callers and the rest. */
+  config?: object;
+  /** The variables that `config` names for its secrets, such as `process.env`. */
+  env?: Record<string, string | undefined>;
   /** Names, or patterns such as `tenant-*`. The default is Davit's own namespace. */
   namespaces?: string[];
   /** What one invocation may use. */
@@ -25,7 +31,9 @@ export interface AppOptions {
 }
 
 const schema = optionsOf({
-  token: z.string(),
+  token: z.string().optional(),
+  config: z.looseObject({}).optional(),
+  env: z.custom<AppOptions['env']>((env) => typeof env === 'object').optional(),
   namespaces: texts,
   limits: z.strictObject(limitsShape).optional(),
   log: callback<Log>(),
@@ -39,17 +47,28 @@ const logErrors: Log = (level, message, fields) => level === 'error' && console.
 export function createApp(davit: Davit, options: AppOptions): Hono {
   const session = sessionOf(davit);
   const given = validated(schema, options, 'options');
-  const { token, namespaces = [session.namespace], limits = {}, log = logErrors } = given;
-  const container = session.container();
+  const { token, namespaces, limits = {}, log = logErrors } = given;
+  const env = { ...given.env, ...(token !== undefined && { DAVIT_TOKEN: token }) };
   const closing = new AbortController();
-  const engine = new Engine(container);
-  const config = { engine, token, namespaces, clusters: [CLUSTER], limits, log, handBack: closing.signal };
-  const routes = createRoutes(config);
   const scheduler = new InProcessScheduler(
-    (run) => invokeRun(config, run),
+    (run) => service.work(run),
     (run, error) => log('error', messageOf(error), { run }),
   );
-  container.register('scheduler', scheduler);
+  const service = createService({
+    config: parseConfig(
+      { ...env, DAVIT_CONFIG: JSON.stringify(given.config), DAVIT_NAMESPACES: namespaces?.join() },
+      session.namespace,
+    ),
+    connect: (access) => connectionOf(session, access),
+    containerOf: (clusters) => session.container().provide('clusters', clusters),
+    store: clusterStore,
+    scheduler,
+    limits: () => limits,
+    log,
+    streams: true,
+    handBack: closing.signal,
+  });
+  const routes = service.app;
   session.onClose(() => {
     closing.abort();
     return scheduler.stop();
@@ -62,6 +81,15 @@ export function createApp(davit: Davit, options: AppOptions): Hono {
     );
   }
   return app;
+}
+
+/** The connection that Davit was made with stands for `kubeconfig` access. */
+async function connectionOf(session: Session, access: Access): Promise<Connection> {
+  if (access.type === 'token' && !access.ca) return borrowed({ transport: fetchTransport(access) });
+  if (isOwn(access)) {
+    return session.container().service('clusters').connect(CLUSTER);
+  }
+  throw new DavitError('invalid-config', "a mounted app reaches Davit's own cluster, and others by a token with no ca");
 }
 
 /**

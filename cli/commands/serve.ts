@@ -1,34 +1,34 @@
 import { once } from 'node:events';
 import { DavitError } from '../../core/errors.ts';
-import { startServer } from '../../functions/hosts/node.ts';
+import { isOwn, parseConfig } from '../../functions/config.ts';
+import { type NodeOptions, startServer } from '../../functions/hosts/node.ts';
 import { jsonLog } from '../../functions/log.ts';
-import { CLUSTER, withCluster } from '../cluster.ts';
+import { withCluster } from '../cluster.ts';
 import type { BudgetFlags } from '../flags.ts';
 import type { GlobalFlags } from '../global-flags.ts';
+import { loadPlugins } from '../plugins.ts';
 import { stopSignal } from '../signals.ts';
 import { printNote } from '../terminal.ts';
 
-type ServeFlags = GlobalFlags & BudgetFlags & { port: number; host: string; namespaces?: string };
+type ServeFlags = GlobalFlags & BudgetFlags & { port: number; host: string; namespaces?: string; plugin?: string[] };
 
 export async function serve(flags: ServeFlags): Promise<void> {
-  // A token read from a file often ends in a line feed, which no header can carry.
-  const token = process.env.DAVIT_TOKEN?.trim();
-  if (!token) throw new DavitError('invalid-config', 'set DAVIT_TOKEN to the bearer token that callers must send');
+  const env = { ...process.env, DAVIT_NAMESPACES: flags.namespaces ?? process.env.DAVIT_NAMESPACES };
+  const config = parseConfig(env, flags.namespace);
   // Node listens on every interface when the address is empty, as it is after `--host "$UNSET"`.
   if (!flags.host) throw new DavitError('invalid-option', '--host must not be empty');
   const stopped = once(stopSignal(), 'abort');
-  await withCluster(flags, async ({ connection, namespace, addPlugins }) => {
-    const server = await startServer({
-      connections: new Map([[CLUSTER, connection]]),
-      addPlugins,
-      host: flags.host,
-      port: flags.port,
-      token,
-      namespaces: flags.namespaces?.split(',').map((name) => name.trim()) ?? [namespace],
-      limits: { seconds: flags.stepSeconds, requests: flags.stepRequests },
-      log: jsonLog(printNote),
-    });
+  const listen = async (parts: Pick<NodeOptions, 'config' | 'own' | 'addPlugins'>): Promise<void> => {
+    const limits = { seconds: flags.stepSeconds, requests: flags.stepRequests };
+    const server = await startServer({ ...parts, host: flags.host, port: flags.port, limits, log: jsonLog(printNote) });
     await stopped;
     await server.stop();
-  });
+  };
+  // A server whose clusters all say how they are reached needs no kubeconfig of its own.
+  if (!Object.values(config.clusters).some(({ access }) => isOwn(access))) {
+    return listen({ config, addPlugins: await loadPlugins(flags.plugin ?? []) });
+  }
+  await withCluster(flags, ({ connection, namespace, addPlugins }) =>
+    listen({ config: parseConfig(env, namespace), own: connection, addPlugins }),
+  );
 }

@@ -2,59 +2,72 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
+import { systemClock } from '../../core/clock.ts';
 import type { Container } from '../../core/container.ts';
-import { Engine } from '../../core/engine.ts';
 import { DavitError, messageOf } from '../../core/errors.ts';
 import type { Connection } from '../../core/kube/transport.ts';
+import { checkLimits, type Limits } from '../../core/run/budget.ts';
+import { connect } from '../../plugins/credentials/kubeconfig.ts';
 import { defaultContainer } from '../../plugins/defaults.ts';
 import { InProcessScheduler } from '../../plugins/schedulers/in-process.ts';
-import { createApp } from '../app.ts';
-import type { AppConfig } from '../config.ts';
-import { invokeRun } from '../steps/invocation.ts';
+import { clusterStore } from '../../plugins/stores/cluster.ts';
+import { Http2Transport } from '../../plugins/transports/http2.ts';
+import { type Access, isOwn, type ServerConfig } from '../config.ts';
+import type { Log } from '../log.ts';
+import { createService } from '../service.ts';
 
 /** How long requests in flight have to be answered at shutdown. */
 const GRACE_MS = 10_000;
+const SWEEP_MS = 5000;
+const TICK_MS = 5000;
 
-export interface ServerConfig extends Pick<AppConfig, 'token' | 'namespaces' | 'limits' | 'log'> {
-  /** By cluster name. */
-  connections: Map<string, Connection>;
+export interface NodeOptions {
+  config: ServerConfig;
+  /** For `kubeconfig` access that names no file or context, in place of the default kubeconfig. It is left open. */
+  own?: Connection;
+  limits: Limits;
+  log: Log;
   /** Registers a user's strategies and waiters. */
-  addPlugins?(container: Container): void;
+  addPlugins?(container: Container): Container;
   host: string;
   port: number;
 }
 
 export interface RunningServer {
+  url: string;
+  /** Ticks now, besides the server's own schedule. */
+  tick(): Promise<void>;
   /** Resolves when every invocation has saved its run and handed it back. */
   stop(): Promise<void>;
 }
 
-export async function startServer({
-  connections,
-  addPlugins,
-  host,
-  port,
-  ...shared
-}: ServerConfig): Promise<RunningServer> {
-  const { log, namespaces } = shared;
-  const container = defaultContainer({
-    async connect(name: string): Promise<Connection> {
-      const connection = connections.get(name);
-      if (connection) return connection;
-      throw new DavitError('unknown-cluster', `this server has no cluster ${name}`);
-    },
-  });
-  addPlugins?.(container);
-  const engine = new Engine(container);
+export async function startServer(options: NodeOptions): Promise<RunningServer> {
+  const { config, own, limits, log, addPlugins = (container) => container, host, port } = options;
+  checkLimits(limits);
   const stopping = new AbortController();
-  const config = { ...shared, engine, clusters: [...connections.keys()], handBack: stopping.signal };
+  const opened: Connection[] = [];
   const scheduler = new InProcessScheduler(
-    (run, handBack) => invokeRun({ ...config, handBack }, run),
+    (run) => service.work(run),
     (run, error) => log('error', messageOf(error), { run }),
   );
-  container.register('scheduler', scheduler);
+  const service = createService({
+    config,
+    async connect(access: Access): Promise<Connection> {
+      if (own && isOwn(access)) return own;
+      const connection = await open(access);
+      opened.push(connection);
+      return connection;
+    },
+    containerOf: (clusters) => addPlugins(defaultContainer(clusters)),
+    store: clusterStore,
+    scheduler,
+    limits: () => limits,
+    log,
+    streams: true,
+    handBack: stopping.signal,
+  });
 
-  const server = createServer(getRequestListener(createApp(config).fetch));
+  const server = createServer(getRequestListener(service.app.fetch));
   // Closing the server ends only the connections that are idle at that moment.
   server.on('request', (_, response) =>
     response.on('finish', () => stopping.signal.aborted && server.closeIdleConnections()),
@@ -62,17 +75,41 @@ export async function startServer({
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     throw new DavitError('cannot-listen', `cannot listen on ${host}, port ${port}: ${messageOf(error)}`);
   });
-  log('info', 'listening', { url: urlOf(server.address() as AddressInfo), namespaces });
+  const url = urlOf(server.address() as AddressInfo);
+  const served = Object.entries(config.clusters).map(([name, { namespaces }]) => [name, namespaces]);
+  log('info', 'listening', { url, namespaces: Object.fromEntries(served) });
+  void repeat(service.sweep, SWEEP_MS, stopping.signal);
+  void repeat(service.tick, TICK_MS, stopping.signal);
 
   return {
+    url,
+    tick: service.tick,
     async stop(): Promise<void> {
       stopping.abort();
       const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await Promise.all([once(server.close(), 'close'), scheduler.stop()]);
       clearTimeout(deadline);
+      for (const connection of opened) connection.close();
       log('info', 'stopped');
     },
   };
+}
+
+/** Now, and again after each pause. Sweeps and ticks can be cut off anywhere, so a shutdown does not wait for one. */
+async function repeat(task: () => Promise<void>, pauseMs: number, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    await task();
+    await systemClock.sleep(pauseMs, signal).catch(() => {});
+  }
+}
+
+async function open(access: Access): Promise<Connection> {
+  if (access.type === 'kubeconfig') return connect({ kubeconfig: access.file, context: access.context });
+  if (access.type === 'eks')
+    throw new DavitError('invalid-config', 'on Node, reach an EKS cluster through a kubeconfig');
+  const { server, ca, token } = access;
+  const wire = new Http2Transport({ server: new URL(server), ca, headers: { authorization: `Bearer ${token}` } });
+  return { server, namespace: 'default', transport: wire.send, close: () => wire.close() };
 }
 
 function urlOf({ address, family, port }: AddressInfo): string {

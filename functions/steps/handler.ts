@@ -1,10 +1,24 @@
-import type { Env, Handler } from 'hono';
-import type { Step } from '../../core/plan/plan.ts';
-import { servedRun } from '../auth/scope.ts';
-import type { AppConfig } from '../config.ts';
+import * as z from 'zod';
+import { STEPS } from '../../core/plan/plan.ts';
+import { runSchema } from '../answers.ts';
+import { runOf } from '../auth/scope.ts';
+import { type Api, type AppConfig, json, route } from '../route.ts';
 import { invokeRun } from './invocation.ts';
 
-/** A step's handler. What a step does is in the run's plan, so the handlers differ only in when they are due. */
-export function stepHandler(config: AppConfig, step: Step): Handler<Env, '/:id'> {
-  return async (context) => context.json(await invokeRun(config, servedRun(config, context.req.param('id')), step));
+const resultSchema = z.object({ run: runSchema, againInMs: z.number().nullable() }).meta({ id: 'StepResult' });
+
+/** What a step does is in the run's plan, so the handlers differ only in when they are due. */
+export function stepRoutes(api: Api, config: AppConfig): void {
+  for (const step of STEPS) {
+    route(
+      api,
+      {
+        method: 'post',
+        path: `/v1/runs/{id}/steps/${step}`,
+        summary: `Make one invocation, if the step ${step} is due`,
+        responses: { 200: json('The run, and when to call again.', resultSchema) },
+      },
+      async (context) => context.json(await invokeRun(config, runOf(config, context, 'deploy'), step)),
+    );
+  }
 }

@@ -1,6 +1,6 @@
 import type { Step } from '../../core/plan/plan.ts';
 import type { RunView } from '../../core/run/view.ts';
-import type { AppConfig } from '../config.ts';
+import type { AppConfig } from '../route.ts';
 
 export interface StepResult {
   run: RunView;
@@ -8,13 +8,14 @@ export interface StepResult {
   againInMs: number | null;
 }
 
-/** One invocation within the host's budget, for a caller or a scheduler. Without a step, it starts at the one due. */
+/** One invocation within the host's budget: a caller's, which names the step that is due, or the scheduler's. */
 export async function invokeRun(
-  { engine, limits, handBack, log }: Pick<AppConfig, 'engine' | 'limits' | 'handBack' | 'log'>,
+  { engine, limits, handBack, log }: AppConfig,
   id: string,
   step?: Step,
 ): Promise<StepResult> {
-  const { run, againInMs = null } = await engine.invoke(id, { step, limits, handBack });
+  const options = { limits: limits(), handBack };
+  const { run, againInMs = null } = await (step ? engine.invoke(id, { ...options, step }) : engine.work(id, options));
   log('info', 'run invoked', { run: id, status: run.status, step: run.step, againInMs });
   return { run, againInMs };
 }
