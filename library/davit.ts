@@ -1,5 +1,7 @@
 import type { Bundle } from '../core/bundle.ts';
 import type { KubeObject } from '../core/kube/object.ts';
+import type { SavedPlan } from '../core/plan/approval.ts';
+import type { PlanView } from '../core/plan/preview.ts';
 import type { RunView } from '../core/run/view.ts';
 import type { Operation, RunError } from './operation.ts';
 import type {
@@ -32,6 +34,17 @@ export interface Davit {
   resume(release: string, options?: InNamespace & Cancellable): Operation;
   /** Stops the run that holds the release, and resolves when it has ended. One that is past its last check succeeds. */
   cancel(release: string, options?: InNamespace): Promise<RunView>;
+
+  /** What `deploy` would do. `view` is safe to show. `saved` is JSON with Secrets unmasked, and absent after errors. */
+  plan<T extends KubeObject>(
+    release: string,
+    source: Source<T>,
+    options?: DeployOptions,
+  ): Promise<{ view: PlanView; saved: SavedPlan | undefined }>;
+  /** What `rollback` would do, checked by the API server. */
+  planRollback(release: string, options?: RollbackOptions): Promise<PlanView>;
+  /** Does what a plan showed, or fails with the code `stale-plan`. */
+  apply(plan: SavedPlan, options?: Cancellable): Operation;
 
   /** Stores a run in the cluster, and leaves it for `advance`. */
   startDeploy<T extends KubeObject>(release: string, source: Source<T>, options?: DeployOptions): Promise<RunView>;

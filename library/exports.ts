@@ -1,5 +1,7 @@
 export type { Bundle } from '../core/bundle.ts';
 export { DavitError } from '../core/errors.ts';
+export type { SavedPlan } from '../core/plan/approval.ts';
+export type { PlanView } from '../core/plan/preview.ts';
 export type { Strategy, StrategyContext, Subject, Tracked, WaitContext, Waiter } from '../core/plugins.ts';
 export type { Verdict } from '../core/readiness/verdict.ts';
 export type { RunEvent, RunView as Run } from '../core/run/view.ts';

@@ -4,6 +4,7 @@ import { DavitError } from '../core/errors.ts';
 import { checkAddress, type ReleaseAddress } from '../core/release/address.ts';
 import { type Goal, isFinished, type RunRequest } from '../core/run/run.ts';
 import type { RunEvent, RunView } from '../core/run/view.ts';
+import { savedPlanOf } from '../functions/saved-plan.ts';
 import { validated } from '../functions/schemas.ts';
 import type { Advance, Davit } from './davit.ts';
 import { type Operation, operationOf, RunError } from './operation.ts';
@@ -94,6 +95,24 @@ export function createDavit(session: Session, openChart: OpenChart): Davit {
       ),
     cancel: (name, given) =>
       call({ namespace: text }, given, ({ namespace }) => engine.cancel(address(name, namespace))),
+
+    plan: (name, source, given) =>
+      call(deployShape, given, async (options) => {
+        const warnings: string[] = [];
+        const warn = (message: string): void => void warnings.push(message);
+        const { view, saved } = await engine.plan(await deploying(name, source, options, { warn }));
+        return { view: { ...view, warnings: [...warnings, ...view.warnings] }, saved };
+      }),
+    planRollback: (name, given) =>
+      call(rollbackShape, given, async (options) => {
+        const { record: _unmasked, ...view } = await engine.preview(rollingBack(name, options), { check: 'server' });
+        return view;
+      }),
+    apply: (plan, given) =>
+      operate({ signal }, given, ({ signal }, onEvent) => {
+        const origin = { cluster: CLUSTER, startedBy: session.startedBy };
+        return engine.apply(savedPlanOf(plan, 'the plan'), origin, { cancel: signal, onEvent });
+      }),
 
     startDeploy: (name, source, given) =>
       call(deployShape, given, async (options) => engine.submit(await deploying(name, source, options, {}), 'caller')),

@@ -84,6 +84,8 @@ const writing = {
   cleanupOnFail: toggle,
   historyMax: z.int().nonnegative().optional(),
   allowDataLoss: toggle,
+  preflight: toggle,
+  recordLastApplied: toggle,
   forceConflicts: toggle,
 };
 

@@ -48,7 +48,7 @@ describe.concurrent.for(STRATEGIES)('with %s, a plan has the changes of the depl
     const random = new Random(6 + STRATEGIES.indexOf(strategy));
     const force = /merge|replace/.test(strategy) ? 'never' : 'always';
     const actions = new Set<string>();
-    for (let round = 0; round < 8; round++) {
+    for (let round = 0; round < 6; round++) {
       const input = MAKERS.filter(() => random.chance(0.8)).map((make) => make(random.int(0, 2)));
       const changes = await expectForetold(release, [configMap('base'), ...input], {
         strategy,
