@@ -16,3 +16,9 @@ export function withLastApplied(object: Unstructured): Unstructured | undefined 
   const size = new TextEncoder().encode(Object.entries(annotations).flat().join('')).length;
   return size > MAX_ANNOTATION_BYTES ? undefined : { ...object, metadata: { ...object.metadata, annotations } };
 }
+
+/** For the manifest that a merge starts from, so that it replaces or removes the annotation, whoever wrote it last. */
+export function withStaleLastApplied(object: Unstructured): Unstructured {
+  const annotations = { ...object.metadata.annotations, [LAST_APPLIED]: '' };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}

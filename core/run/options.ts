@@ -10,6 +10,7 @@ export interface ApplyOptions {
   threeWayUnstructured: boolean;
   /** Further client-side managers whose fields a server-side apply takes over. */
   legacyManagers: string[];
+  recordLastApplied?: boolean;
 }
 
 export interface RunOptions extends ApplyOptions {

@@ -7,7 +7,7 @@ import type { Unstructured } from '../kube/object.ts';
 import type { Resource } from '../kube/resource.ts';
 import type { ManifestDocument } from '../manifest/document.ts';
 import { keyOf, nameOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
-import { withLastApplied } from '../manifest/last-applied.ts';
+import { withLastApplied, withStaleLastApplied } from '../manifest/last-applied.ts';
 import { isOwnedBy, withOwner } from '../manifest/ownership.ts';
 import { fitToLive } from '../observe/fitting.ts';
 import { Observer } from '../observe/observation.ts';
@@ -211,7 +211,7 @@ export class Workspace {
       return new Map(placed);
     });
     const object = objects.get(keyOf(target));
-    return object && this.#placed(object, target);
+    return object && this.#placed(this.options.recordLastApplied ? withStaleLastApplied(object) : object, target);
   }
 
   /** A HorizontalPodAutoscaler names its workload this way, and so does KEDA's ScaledObject. */

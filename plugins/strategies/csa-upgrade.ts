@@ -22,6 +22,7 @@ export const csaUpgrade: Strategy = {
   },
 };
 
+/** Each `kubectl apply` rewrites its annotation, so a run that records it would otherwise always meet a conflict. */
 function legacyManagers({ adopting }: Subject, { options }: StrategyContext): string[] {
-  return [FIELD_MANAGER, ...(adopting ? [KUBECTL_APPLY] : []), ...options.legacyManagers];
+  return [FIELD_MANAGER, ...(adopting || options.recordLastApplied ? [KUBECTL_APPLY] : []), ...options.legacyManagers];
 }
