@@ -28,7 +28,13 @@ export class Workspace {
     const logFile = join(this.dir, `${name}.log`);
     const log = openSync(logFile, 'a');
     // An empty environment keeps the user's proxies and ETCD_* settings away from the servers.
-    const child = spawn(program, args, { cwd: this.dir, env: {}, detached: true, stdio: ['ignore', log, log] });
+    // Collecting garbage less often trades memory for the processor time that they share with the tests.
+    const child = spawn(program, args, {
+      cwd: this.dir,
+      env: { GOGC: '400' },
+      detached: true,
+      stdio: ['ignore', log, log],
+    });
     closeSync(log);
     this.#children.add(child);
     this.#report();

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { inject, onTestFinished } from 'vitest';
+import { inject } from 'vitest';
 import { Api } from '../sandbox/api.ts';
 import { type AuditedRequest, type AuditFilter, recordRequests } from '../sandbox/audit.ts';
 import { type KubeconfigOptions, writeKubeconfig } from '../sandbox/state.ts';
@@ -15,15 +15,9 @@ export function uniqueName(prefix = 'test'): string {
   return `${prefix}-${randomUUID().slice(0, 8)}`;
 }
 
-/** Creates a namespace that is deleted when the calling test ends. */
+/** It is left for the sandbox's end, because deleting a namespace costs the API server more than most tests do. */
 export async function freshNamespace(name = uniqueName()): Promise<string> {
   await api.create('/api/v1/namespaces', { metadata: { name } });
-  onTestFinished(async () => {
-    await api.delete(`/api/v1/namespaces/${name}`).catch((error) => {
-      // The test may have deleted it.
-      if (error.status !== 404 && error.status !== 409) throw error;
-    });
-  });
   // Pods are refused until the account exists.
   await until(() => api.find(`/api/v1/namespaces/${name}/serviceaccounts/default`));
   return name;

@@ -156,7 +156,6 @@ export const test = base.extend<{ release: TestRelease }>({
   release: async ({ onTestFinished }, use) => {
     const release = new TestRelease(onTestFinished, uniqueName());
     await release.create(namespaceObject(release.namespace));
-    release.removeLater(namespaceObject(release.namespace));
     await until(() => api.find(`/api/v1/namespaces/${release.namespace}/serviceaccounts/default`));
     await use(release);
   },
