@@ -84,13 +84,14 @@ async function write(context: OperationContext, target: Target, live: Unstructur
     const message = `it is being deleted, and can be created again once it is gone${describeFinalizers(live)}`;
     throw new DavitError('terminating', message, { transient: true });
   }
-  let subject = await workspace.subjectOf(target, live);
-  if (workspace.stage.goal.verb === 'reconcile') subject = await sparingIgnored(workspace, target, subject);
+  const whole = await workspace.subjectOf(target, live);
+  const subject = workspace.stage.goal.verb === 'reconcile' ? await sparingIgnored(workspace, target, whole) : whole;
   const reply = await workspace.strategy.apply(subject, workspace.strategyContext);
   const manifest = await workspace.manifestOf(target);
   const imprint = workspace.observer.imprint(manifest, reply, subject);
   const previous = (await workspace.imprints())[keyOf(target)];
-  await workspace.remember(target, imprint);
+  // With fields spared the reply is not what the manifest asks for, and must not pass for that later.
+  await workspace.remember(target, subject === whole ? imprint : undefined);
   // A write that did nothing may follow an attempt that made the change, and lost its reply or died before saving.
   const wasIdle = reply.metadata.resourceVersion === live?.metadata.resourceVersion;
   const hasChanged = wasIdle ? previous && imprint && previous[1] !== imprint[1] : live && !sameValues(live, reply);
