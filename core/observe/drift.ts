@@ -6,9 +6,10 @@ import { maskValues } from '../manifest/masking.ts';
 import { LAST_APPLIED } from '../manifest/server-fields.ts';
 import type { Target } from '../plan/plan.ts';
 import type { Subject } from '../plugins.ts';
+import { isStale } from '../run/operations/refusals.ts';
 import { isRefusal } from '../run/refusal.ts';
 import type { Workspace } from '../run/workspace.ts';
-import { type Difference, differencesOf, managerOf, placeIn } from './differences.ts';
+import { type Difference, differencesOf, managerOf, placeIn, type Segment } from './differences.ts';
 import { covers, formatPath, IGNORE_ANNOTATION, ignoredPaths } from './field-paths.ts';
 import { withValue } from './fitting.ts';
 
@@ -46,7 +47,7 @@ export async function driftOf(workspace: Workspace, target: Target, live: Unstru
   return (await sortOut(workspace, target, subject, differences)).drift;
 }
 
-/** Makes a write that corrects drift repeat the live values of the fields that may differ. */
+/** Makes a write that corrects drift repeat the live values of the fields that may differ, if any do. */
 export async function sparingIgnored(workspace: Workspace, target: Target, subject: Subject): Promise<Subject> {
   const { live } = subject;
   const mayIgnore = patternsOf(subject).length > 0 || valueAt(subject.desired, 'spec', 'replicas') !== undefined;
@@ -59,10 +60,17 @@ export async function sparingIgnored(workspace: Workspace, target: Target, subje
   );
   let { desired } = subject;
   for (const { path, found } of ignored) {
-    const place = placeIn(desired, path);
+    const place = placeIn(desired, path) ?? placeToAdd(desired, path);
     if (place) desired = withValue(desired, place, found);
   }
-  return { ...subject, desired };
+  return desired === subject.desired ? subject : { ...subject, desired };
+}
+
+/** A field that someone added to a value that is written whole would go, unless the write has it too. */
+function placeToAdd(desired: Unstructured, path: Segment[]): (string | number)[] | undefined {
+  const parent = placeIn(desired, path.slice(0, -1));
+  const step = path.at(-1)?.step;
+  return parent && step?.startsWith('f:') ? [...parent, step.slice(2)] : undefined;
 }
 
 export function describeDrift(
@@ -96,7 +104,7 @@ async function compareWithServer(
     // The rest follows from those, or is what a webhook writes anew each time.
     return differences.filter((difference) => difference.wanted === undefined || isSet(difference));
   } catch (error) {
-    if (!isRefusal(error)) throw error;
+    if (!isRefusal(error) || isStale(error, live)) throw error;
     const differences = differencesOf(subject.desired, live).filter(({ wanted }) => wanted != null);
     if (differences.length > 0) {
       workspace.warn(

@@ -1,3 +1,4 @@
+import { DavitError } from '../errors.ts';
 import type { Unstructured } from '../kube/object.ts';
 import { keyOf, nameOf } from '../manifest/identity.ts';
 import { describeOwner, isOwnedBy, ownerOf } from '../manifest/ownership.ts';
@@ -8,6 +9,7 @@ import { mapMembers, type Order } from '../order/order.ts';
 import { settleAll } from '../promises.ts';
 import type { Revision } from '../release/history.ts';
 import { Interruption } from '../run/interruption.ts';
+import { isStale } from '../run/operations/refusals.ts';
 import type { Workspace } from '../run/workspace.ts';
 import type { Finding } from './findings.ts';
 import { Chain } from './graph.ts';
@@ -17,6 +19,10 @@ import { type Plan, planOn, type Target } from './plan.ts';
 import { addWait } from './sequence.ts';
 import { Targets } from './targets.ts';
 import { addApplies, type Placed } from './tiers.ts';
+
+const MAX_RACES = 10;
+
+type Drift = 'missing' | { live: Unstructured; differences: Difference[] };
 
 export interface ObjectDrift {
   kind: string;
@@ -45,22 +51,27 @@ export async function planReconcile(workspace: Workspace, revisions: Revision[])
   const skipped = reasonToSkip(last);
   if (skipped) throw new Interruption('skipped', skipped);
   const { targets, objects, order } = await placeDeployed(workspace, last);
-  await survey(workspace, workspace.stage.survey, objects, async (target, live): Promise<Finding> => {
-    const found = await inspect(workspace, target, live);
-    if (!live || found === 'missing') return found === 'missing' ? 'missing' : 'left';
-    if (found.length === 0) return 'left';
+  await survey(workspace, workspace.stage.survey, objects, async (target, read): Promise<Finding> => {
+    const drift = await inspect(workspace, target, read);
+    if (!drift || drift === 'missing') return drift ?? 'left';
+    const { live } = drift;
     if (ownerOf(live) && !isOwnedBy(live, workspace.release)) {
       workspace.warn(`${nameOf(target)} was left as it is, because it ${describeOwner(live)}`);
-      return 'left';
+      return { foreign: describeOwner(live) };
     }
     if (!ownerOf(live)) workspace.stage.unmarked.push(keyOf(target));
     workspace.memory.live.set(keyOf(target), live);
     return 'outdated';
   });
 
-  const drifted = new Map(
-    objects.filter((target) => workspace.findingOf(target) !== 'left').map((target) => [keyOf(target), target]),
-  );
+  const drifted = new Map<string, Placed>();
+  let untouchable: string | undefined;
+  for (const target of objects) {
+    const finding = workspace.findingOf(target);
+    if (typeof finding === 'object') untouchable ??= `${nameOf(target)} has drifted, but ${finding.foreign}`;
+    else if (finding !== 'left') drifted.set(keyOf(target), target);
+  }
+  if (untouchable && drifted.size === 0) throw new Interruption('skipped', untouchable);
   const chain = new Chain();
   if (order && drifted.size > 0) {
     addGroups(
@@ -80,30 +91,42 @@ export async function planReconcile(workspace: Workspace, revisions: Revision[])
 /** What `planReconcile` would correct. It writes nothing. */
 export async function findDrift(workspace: Workspace, last: Revision): Promise<ObjectDrift[]> {
   const { objects } = await placeDeployed(workspace, last);
-  const seen = new Map<Target, { live: Unstructured | undefined; found: 'missing' | Difference[] }>();
+  const seen = new Map<Target, Drift | undefined>();
   await survey(workspace, { findings: {}, cursors: {} }, objects, async (target, live) => {
-    const found = await inspect(workspace, target, live);
-    if (found.length > 0) seen.set(target, { live, found });
+    seen.set(target, await inspect(workspace, target, live));
   });
   // Only now does the redactor know the live values of every Secret.
   return objects.flatMap((target): ObjectDrift[] => {
-    const { live, found } = seen.get(target) ?? {};
+    const drift = seen.get(target);
     const { kind, namespace = null, name } = target;
-    if (!found) return [];
-    if (!live || found === 'missing') return [{ kind, namespace, name, state: 'missing', fields: [] }];
-    return [
-      { kind, namespace, name, state: 'changed', fields: found.map((each) => describeDrift(workspace, live, each)) },
-    ];
+    if (!drift) return [];
+    if (drift === 'missing') return [{ kind, namespace, name, state: 'missing', fields: [] }];
+    const fields = drift.differences.map((each) => describeDrift(workspace, drift.live, each));
+    return [{ kind, namespace, name, state: 'changed', fields }];
   });
 }
 
+/** A dry run is pinned to the version that was read, so it is refused if even the status has moved on since. */
 async function inspect(
   workspace: Workspace,
   target: Target,
-  live: Unstructured | undefined,
-): Promise<'missing' | Difference[]> {
-  if (live && !live.metadata.deletionTimestamp) return driftOf(workspace, target, live);
-  return (await mayBeGone(workspace, target)) ? [] : 'missing';
+  read: Unstructured | undefined,
+): Promise<Drift | undefined> {
+  let live = read;
+  for (let races = 0; races < MAX_RACES; races++) {
+    if (!live || live.metadata.deletionTimestamp) return (await mayBeGone(workspace, target)) ? undefined : 'missing';
+    try {
+      const differences = await driftOf(workspace, target, live);
+      return differences.length > 0 ? { live, differences } : undefined;
+    } catch (error) {
+      if (!isStale(error, live)) throw error;
+    }
+    live = await workspace.resource(target).find(target.name);
+  }
+  throw new DavitError('conflict', 'it keeps changing while it is being compared', {
+    object: nameOf(target),
+    transient: true,
+  });
 }
 
 async function placeDeployed(
