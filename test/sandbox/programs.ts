@@ -73,6 +73,19 @@ export async function findHelm3(env: NodeJS.ProcessEnv = process.env): Promise<s
   return join(prefix, 'bin', 'helm');
 }
 
+/** The Python that has moto, which stands in for AWS. It is only ever taken from conda-forge. */
+export async function findMoto(env: NodeJS.ProcessEnv = process.env): Promise<string> {
+  const prefix = join(cacheOf(env), 'moto-5');
+  const python = join(prefix, 'bin', 'python');
+  if (existsSync(python)) return python;
+  const [installer] = INSTALLERS.flatMap((name) => candidates(name, (env.PATH ?? '').split(delimiter)));
+  if (!installer) throw new Error('These tests need moto from conda-forge. Install micromamba, mamba or conda.');
+  const packages = ['moto=5', 'flask', 'flask-cors'];
+  console.error(`Installing ${packages.join(' ')} from conda-forge into ${prefix}`);
+  await install(installer, packages, cacheOf(env), prefix);
+  return python;
+}
+
 function cacheOf(env: NodeJS.ProcessEnv): string {
   return join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'davit');
 }

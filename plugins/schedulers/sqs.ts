@@ -1,0 +1,51 @@
+import { DavitError } from '../../core/errors.ts';
+import type { Scheduler } from '../../core/plugins.ts';
+import type { AwsClient } from '../aws/client.ts';
+
+/** SQS delays by whole seconds, up to 15 minutes. */
+const MAX_DELAY_SECONDS = 900;
+
+interface Message {
+  run: string;
+  /** For a delay longer than SQS allows, what is left of it when the message arrives. */
+  laterMs?: number;
+}
+
+/** Calls back through a standard queue. A FIFO queue cannot delay single messages. */
+export class SqsScheduler implements Scheduler {
+  readonly name = 'sqs';
+  readonly #aws: AwsClient;
+  readonly #queueUrl: string;
+
+  constructor(aws: AwsClient, queueUrl: string) {
+    this.#aws = aws;
+    this.#queueUrl = queueUrl;
+  }
+
+  async schedule(runId: string, delayMs: number): Promise<void> {
+    const seconds = Math.min(Math.ceil(Math.max(0, delayMs) / 1000), MAX_DELAY_SECONDS);
+    const laterMs = delayMs - seconds * 1000;
+    const message: Message = laterMs > 0 ? { run: runId, laterMs } : { run: runId };
+    await this.#aws.json('sqs', 'SendMessage', {
+      QueueUrl: this.#queueUrl,
+      MessageBody: JSON.stringify(message),
+      DelaySeconds: seconds,
+    });
+  }
+
+  /** Acts on a message from the queue. If this throws, the message must stay there. */
+  async deliver(body: string, work: (runId: string) => Promise<void>): Promise<void> {
+    const { run, laterMs } = messageOf(body);
+    await (laterMs ? this.schedule(run, laterMs) : work(run));
+  }
+}
+
+function messageOf(body: string): Message {
+  try {
+    const { run, laterMs = 0 } = JSON.parse(body);
+    if (typeof run === 'string' && typeof laterMs === 'number') return { run, laterMs };
+  } catch {
+    // The parser's error would quote the message.
+  }
+  throw new DavitError('invalid-input', 'a message on the queue does not name a run');
+}

@@ -1,0 +1,149 @@
+import { Base64 } from 'js-base64';
+import { systemClock } from '../../core/clock.ts';
+import { gunzip, gzip, randomHex } from '../../core/encoding.ts';
+import { DavitError } from '../../core/errors.ts';
+import { backoffMs } from '../../core/kube/backoff.ts';
+import type { KubeClient } from '../../core/kube/client.ts';
+import type { Runs, Store, StoredRun } from '../../core/plugins.ts';
+import { settleAll } from '../../core/promises.ts';
+import type { ReleaseAddress } from '../../core/release/address.ts';
+import { coversNamespace, type Scope } from '../../core/release/scope.ts';
+import { checkFormat, staleWrite } from '../../core/release/secrets.ts';
+import { isFinished, parseRunId, type Run } from '../../core/run/run.ts';
+import { oldestFirst, type RunSummary, summaryOf } from '../../core/run/summary.ts';
+import { type AwsClient, AwsError } from '../aws/client.ts';
+import { type Condition, type Item, keyOf, Table, type Write } from '../aws/table.ts';
+
+/** An item holds 400 KB, and this stays under that even as base64. */
+const PART_BYTES = 290_000;
+/** So many stay under a transaction's 4 MB, and sort by one digit. */
+const MAX_PARTS = 10;
+const READS = 5;
+
+interface Version {
+  stamp: string;
+  parts: number;
+  summary: string;
+}
+
+/**
+ * Keeps runs in one table. The partition `run#ID` has a run, gzipped and in parts. `all#CLUSTER` has its summary, and
+ * so does `active#CLUSTER` until it ends. An index could do that too, but cannot be read consistently.
+ */
+export class DynamoDbStore implements Store {
+  readonly name = 'dynamodb';
+  readonly #aws: AwsClient;
+  readonly #table: string;
+
+  constructor(aws: AwsClient, table: string) {
+    this.#aws = aws;
+    this.#table = table;
+  }
+
+  open(release: ReleaseAddress, _kube: KubeClient, spend?: () => void): Runs {
+    const table = new Table(this.#aws, this.#table, spend);
+    return {
+      load: (id: string): Promise<StoredRun | undefined> => load(table, id),
+      save: (run: Run, version: unknown): Promise<Version> => save(table, run, version as Version | undefined),
+      list: async (): Promise<RunSummary[]> =>
+        summariesOf(await table.query(`all#${release.cluster}`, prefixOf(release))),
+      async remove(ids: string[]): Promise<void> {
+        const keysOf = (id: string): Item[] => [
+          ...partKeys(id, 0, MAX_PARTS),
+          listKey('all', id),
+          listKey('active', id),
+        ];
+        await settleAll(ids.map((id) => table.transact(keysOf(id).map((key) => ({ remove: key })))));
+      },
+    };
+  }
+
+  async find({ cluster, namespaces }: Scope, which: 'active' | 'finished'): Promise<RunSummary[]> {
+    const items = await new Table(this.#aws, this.#table).query(`${which === 'active' ? 'active' : 'all'}#${cluster}`);
+    return summariesOf(items).filter(
+      ({ id, status }) =>
+        isFinished(status) === (which === 'finished') && coversNamespace(namespaces, parseRunId(id).release.namespace),
+    );
+  }
+}
+
+/** A query is consistent item by item, so during a save it can return parts of two versions. */
+async function load(table: Table, id: string): Promise<StoredRun | undefined> {
+  for (let read = 1; read <= READS; read++) {
+    const items = await table.query(`run#${id}`);
+    const [first] = items;
+    if (!first) return undefined;
+    const stamp = first.stamp?.S ?? '';
+    if (items.length === Number(first.partCount?.N) && items.every((item) => item.stamp?.S === stamp)) {
+      const run = await decode(id, items);
+      return {
+        run,
+        version: { stamp, parts: items.length, summary: JSON.stringify(summaryOf(run)) } satisfies Version,
+      };
+    }
+    if (read < READS) await systemClock.sleep(backoffMs(read));
+  }
+  throw new DavitError('damaged-data', `the parts of run ${id} in DynamoDB do not belong together`);
+}
+
+async function decode(id: string, items: Item[]): Promise<Run> {
+  let run: Run;
+  try {
+    run = JSON.parse(await gunzip(items.map((item) => Base64.toUint8Array(item.body?.B ?? ''))));
+  } catch (cause) {
+    throw new DavitError('damaged-data', `run ${id} in DynamoDB cannot be decoded`, { cause });
+  }
+  checkFormat(`run ${id}`, run.version, 1);
+  return run;
+}
+
+async function save(table: Table, run: Run, before: Version | undefined): Promise<Version> {
+  // The run goes on changing while it is being saved.
+  const { id, status } = run;
+  const summary = JSON.stringify(summaryOf(run));
+  const bytes = await gzip(JSON.stringify(run));
+  const parts = Math.ceil(bytes.length / PART_BYTES);
+  if (parts > MAX_PARTS) {
+    const limit = (MAX_PARTS * PART_BYTES) / 1e6;
+    throw new DavitError(
+      'limit-exceeded',
+      `run ${id} is past the dynamodb store's limit of ${limit} MB gzipped; split the release`,
+    );
+  }
+  const stamp = randomHex(8);
+  const unchanged: Condition = before
+    ? { ConditionExpression: 'stamp = :stamp', ExpressionAttributeValues: { ':stamp': { S: before.stamp } } }
+    : { ConditionExpression: 'attribute_not_exists(pk)' };
+  const writes = partKeys(id, 0, parts).map((key, index): Write => {
+    const body = Base64.fromUint8Array(bytes.subarray(index * PART_BYTES, (index + 1) * PART_BYTES));
+    const put = { ...key, stamp: { S: stamp }, partCount: { N: String(parts) }, body: { B: body } };
+    return { put, only: index === 0 ? unchanged : undefined };
+  });
+  writes.push(...partKeys(id, parts, before?.parts ?? 0).map((key) => ({ remove: key })));
+  if (summary !== before?.summary) {
+    const listed = (list: 'all' | 'active'): Write => ({ put: { ...listKey(list, id), summary: { S: summary } } });
+    writes.push(listed('all'), isFinished(status) ? { remove: listKey('active', id) } : listed('active'));
+  }
+  await table.transact(writes).catch((error: unknown) => {
+    const isStale = error instanceof AwsError && error.reasons.includes('ConditionalCheckFailed');
+    throw isStale ? staleWrite(`run ${id}`) : error;
+  });
+  return { stamp, parts, summary };
+}
+
+function partKeys(id: string, from: number, to: number): Item[] {
+  return Array.from({ length: Math.max(0, to - from) }, (_, index) => keyOf(`run#${id}`, String(from + index)));
+}
+
+function listKey(list: 'all' | 'active', id: string): Item {
+  const { release, suffix } = parseRunId(id);
+  return keyOf(`${list}#${release.cluster}`, prefixOf(release) + suffix);
+}
+
+function prefixOf({ namespace, name }: ReleaseAddress): string {
+  return `${namespace}/${name}/`;
+}
+
+function summariesOf(items: Item[]): RunSummary[] {
+  return items.map((item): RunSummary => JSON.parse(item.summary?.S ?? '')).sort(oldestFirst);
+}
