@@ -2,7 +2,8 @@ import type { Bundle } from '../core/bundle.ts';
 import type { KubeObject } from '../core/kube/object.ts';
 import type { SavedPlan } from '../core/plan/approval.ts';
 import type { PlanView } from '../core/plan/preview.ts';
-import type { RunView } from '../core/run/view.ts';
+import type { DriftReport } from '../core/run/rehearsal.ts';
+import type { Reconciliation, RunView } from '../core/run/view.ts';
 import type { Operation, RunError } from './operation.ts';
 import type {
   AdvanceOptions,
@@ -10,6 +11,7 @@ import type {
   Chart,
   DeployOptions,
   InNamespace,
+  ReconcileOptions,
   RollbackOptions,
   Source,
   UninstallOptions,
@@ -45,6 +47,11 @@ export interface Davit {
   planRollback(release: string, options?: RollbackOptions): Promise<PlanView>;
   /** Does what a plan showed, or fails with the code `stale-plan`. */
   apply(plan: SavedPlan, options?: Cancellable): Operation;
+
+  /** Compares the cluster with the deployed revision. Nothing is written. */
+  drift(release: string, options?: InNamespace): Promise<DriftReport>;
+  /** Corrects drift. It resolves as `clean`, `corrected` or `skipped`, and rejects with a `RunError` if it fails. */
+  reconcile(release: string, options?: ReconcileOptions & Cancellable): Promise<Reconciliation>;
 
   /** Stores a run in the cluster, and leaves it for `advance`. */
   startDeploy<T extends KubeObject>(release: string, source: Source<T>, options?: DeployOptions): Promise<RunView>;

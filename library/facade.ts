@@ -114,6 +114,14 @@ export function createDavit(session: Session, openChart: OpenChart): Davit {
         return engine.apply(savedPlanOf(plan, 'the plan'), origin, { cancel: signal, onEvent });
       }),
 
+    drift: (name, given) => call({ namespace: text }, given, ({ namespace }) => engine.drift(address(name, namespace))),
+    reconcile: (name, given) =>
+      call({ ...schemas.reconcileShape, signal }, given, async ({ signal, ...options }) => {
+        const outcome = await engine.reconcile(request(name, { verb: 'reconcile' }, options), { cancel: signal });
+        if (outcome.result === 'failed' && outcome.run) throw new RunError(outcome.run);
+        return outcome;
+      }),
+
     startDeploy: (name, source, given) =>
       call(deployShape, given, async (options) => engine.submit(await deploying(name, source, options, {}), 'caller')),
     startRollback: (name, given) =>

@@ -87,6 +87,10 @@ export interface UninstallOptions extends CommonOptions, Chosen<'cascade'> {
   keepHistory?: boolean;
 }
 
+export interface ReconcileOptions
+  extends InNamespace,
+    Chosen<'waiter' | 'timeoutMs' | 'concurrency' | 'waitForJobs' | 'failFast' | 'recreateImmutable'> {}
+
 export interface AdvanceOptions extends Limits {
   /** Ends this invocation early. The run is saved, and is not cancelled. */
   handBack?: AbortSignal;

@@ -5,6 +5,7 @@ import type {
   DavitOptions,
   DeployOptions,
   GivenConnection,
+  ReconcileOptions,
   RollbackOptions,
   UninstallOptions,
 } from './options.ts';
@@ -108,6 +109,16 @@ export const uninstallShape = {
   cascade: z.enum(['Background', 'Foreground', 'Orphan']).optional(),
   keepHistory: toggle,
 } satisfies Shape<UninstallOptions>;
+
+export const reconcileShape = {
+  namespace: text,
+  waiter: text,
+  timeoutMs: common.timeoutMs,
+  concurrency: common.concurrency,
+  waitForJobs: toggle,
+  failFast: toggle,
+  recreateImmutable: toggle,
+} satisfies Shape<ReconcileOptions>;
 
 export const limitsShape = { seconds: z.number().optional(), requests: z.int().optional() };
 
