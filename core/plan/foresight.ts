@@ -7,11 +7,13 @@ import { sameValues } from '../observe/observation.ts';
 import { recordFailure } from '../run/failure.ts';
 import { mayRecreate } from '../run/operations/apply.ts';
 import { reasonToSpare } from '../run/operations/delete.ts';
-import { explain, isImmutable } from '../run/operations/refusals.ts';
+import { explain, isImmutable, isStale } from '../run/operations/refusals.ts';
 import type { ChangeAction } from '../run/run.ts';
 import type { Workspace } from '../run/workspace.ts';
 import { crdNameOf } from './kinds.ts';
 import type { Plan, Target } from './plan.ts';
+
+const MAX_RACES = 4;
 
 /** What a write would do to its object. */
 export interface Foreseen {
@@ -47,7 +49,7 @@ export class Foresight {
     return reason ? { action: 'keep', reason } : { action: 'delete', before };
   }
 
-  async ofApply(target: Target): Promise<Foreseen | undefined> {
+  async ofApply(target: Target, races: number = 0): Promise<Foreseen | undefined> {
     const workspace = this.#workspace;
     const finding = workspace.findingOf(target);
     if (finding === 'current' || finding === 'left') return undefined;
@@ -68,6 +70,13 @@ export class Foresight {
       if (!live) return await guess();
       return sameValues(live, after) ? undefined : { action: 'update', before, after };
     } catch (error) {
+      // A controller that writes the status after the object was read is no refusal.
+      if (isStale(error, live) && races < MAX_RACES) {
+        const fresh = await workspace.resource(target).find(target.name);
+        if (fresh) workspace.memory.live.set(keyOf(target), fresh);
+        else workspace.memory.live.delete(keyOf(target));
+        return this.ofApply(target, races + 1);
+      }
       if (live && isImmutable(error) && mayRecreate(workspace, target, live))
         return { ...(await guess()), action: 'recreate' };
       return guess(await this.#excuse(target, error));

@@ -118,6 +118,21 @@ describe.concurrent('a plan', () => {
     expect((await planOf(release, [configMap('foreign')])).view.errors).toMatchObject([{ code: 'not-owned' }]);
   });
 
+  test.for(STRATEGIES)('with %s looks again at an object that changes under it', async (strategy, { release }) => {
+    await release.deploy([configMap('busy')], { strategy });
+    let writes = 0;
+    const proxy = await release.proxy(async ({ method }) => {
+      if (method !== 'GET' && writes++ === 0) await api.patch(release.path(configMap('busy')), { data: { more: '1' } });
+      return undefined;
+    });
+    const { engine } = await release.host({ kubeconfig: proxy.kubeconfig });
+    const input = [configMap('busy', { key: 'other' })];
+    const { view } = await engine.plan(release.request({ verb: 'deploy' }, input, { strategy }));
+    expect(view.errors).toEqual([]);
+    expect(listed(view)).toEqual(['update ConfigMap/busy']);
+    expect(view.changes[0]?.diff).not.toContain('+  more');
+  });
+
   test('singles out deleting a claim, a Namespace and a CRD', async ({ release }) => {
     const other = namespaceObject(uniqueName());
     release.removeLater(other);
