@@ -4,6 +4,7 @@ import { budgetFlags, type CommandSpec, HelmStyleCommand, integerFlag, pluginFla
 import { globalFlags } from './global-flags.ts';
 import { driftCommands } from './specs/drift.ts';
 import { planCommands } from './specs/plans.ts';
+import { policyCommands } from './specs/policy.ts';
 import { getCommands, readCommands } from './specs/reads.ts';
 import { runCommands } from './specs/runs.ts';
 import { harmless } from './terminal.ts';
@@ -53,7 +54,7 @@ export function program(): Command {
     .addHelpText('after', `\nPassed on to helm:\n  ${HELMS_OWN.map(([name]) => name).join(', ')}`)
     .exitOverride();
   addFlags(davit, []);
-  for (const spec of [...runCommands(), ...planCommands(), ...driftCommands(), ...readCommands()])
+  for (const spec of [...runCommands(), ...planCommands(), ...driftCommands(), ...policyCommands(), ...readCommands()])
     addCommand(davit, spec);
   const get = davit.command('get').description('print a part of a revision, with nothing masked');
   addFlags(get, []);

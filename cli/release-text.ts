@@ -8,6 +8,7 @@ interface Sections {
   chart?: boolean;
   description?: boolean;
   resources?: Resources['rows'];
+  policy?: string[];
   values?: string[];
   documents?: boolean;
   notes?: boolean;
@@ -32,6 +33,7 @@ export function releaseLines(record: HelmRecord, sections: Sections = {}): strin
   ];
   return [
     ...fields.map(oneLine),
+    ...(sections.policy ?? []),
     ...(resources?.size ? ['RESOURCES:', ...resourceLines(resources), ''] : []),
     ...(tests.length > 0 ? tests.flatMap(testLines).map(oneLine) : ['TEST SUITE: None']),
     ...values,

@@ -2,6 +2,7 @@ import type { Bundle, Render } from './bundle.ts';
 import type { Container } from './container.ts';
 import { hasCode, messageOf } from './errors.ts';
 import type { KubeClient } from './kube/client.ts';
+import type { Middleware } from './kube/transport.ts';
 import { checkCluster, identify, type SavedPlan } from './plan/approval.ts';
 import type { Step } from './plan/plan.ts';
 import type { PlanView, Preview } from './plan/preview.ts';
@@ -18,12 +19,14 @@ import { Driver } from './run/driver.ts';
 import type { DriveOptions } from './run/invocation.ts';
 import { closeRun } from './run/journal.ts';
 import { Memory } from './run/memory.ts';
+import type { Part } from './run/part.ts';
 import { prepare, render } from './run/preparation.ts';
 import { thinQueue } from './run/queue.ts';
-import { type DriftReport, Rehearsal } from './run/rehearsal.ts';
+import { type DriftReport, type Known, Rehearsal } from './run/rehearsal.ts';
 import { type Goal, isFinished, newRunId, parseRunId, type Run, type RunRequest, runNotFound } from './run/run.ts';
 import { RunServices } from './run/services.ts';
 import { inNamespace, storeInput } from './run/start.ts';
+import type { RunSummary } from './run/summary.ts';
 import { type Reconciliation, type RunView, reconciliationOf, viewOf } from './run/view.ts';
 
 export type { DriveOptions };
@@ -31,11 +34,18 @@ export type { DriveOptions };
 /** Starts and advances runs. It keeps nothing about a run between calls, so any number of engines can share the work. */
 export class Engine {
   readonly #container: Container;
-  readonly #services: RunServices;
+  #services: RunServices;
 
   constructor(container: Container) {
     this.#container = container;
     this.#services = new RunServices(container);
+  }
+
+  /** The same engine, with every request to a cluster passing through `middleware` first. */
+  through(middleware: Middleware): Engine {
+    const engine = new Engine(this.#container);
+    engine.#services = this.#services.through(middleware);
+    return engine;
   }
 
   /** Waits for the release to be free, and carries out the run in this process. A run that fails resolves too. */
@@ -112,6 +122,11 @@ export class Engine {
     return this.#dispatcher(cluster).removeOld();
   }
 
+  /** A served cluster's runs that are queued or running. */
+  activeRuns(cluster: string): Promise<RunSummary[]> {
+    return this.#services.store.find(this.scope(cluster), 'active');
+  }
+
   /** A served cluster's namespaces, with a client for each. */
   scope(cluster: string): Scope {
     return this.#services.scope(cluster);
@@ -120,9 +135,9 @@ export class Engine {
   /** What the request would do. Nothing is written, not even a lock or a run. */
   async preview(
     request: RunRequest,
-    options: Pick<DriveOptions, 'onEvent'> & { check: 'client' | 'server' },
+    options: Pick<DriveOptions, 'onEvent'> & { check: 'client' | 'server'; part?: Part },
   ): Promise<Preview> {
-    return (await Rehearsal.of(this.#services, request, options.onEvent)).preview(options.check);
+    return (await Rehearsal.of(this.#services, request, options.onEvent)).within(options.part).preview(options.check);
   }
 
   /** What a deploy would do, checked by the API server, and the same as a plan to `apply` later. Nothing is written. */
@@ -149,8 +164,10 @@ export class Engine {
   }
 
   /** Compares the cluster with the deployed revision. Nothing is written. */
-  async drift(release: ReleaseAddress): Promise<DriftReport> {
-    return (await Rehearsal.of(this.#services, { release, goal: { verb: 'reconcile' }, startedBy: '' })).drift();
+  async drift(release: ReleaseAddress, part?: Part, known?: Known): Promise<DriftReport> {
+    return (await Rehearsal.of(this.#services, { release, goal: { verb: 'reconcile' }, startedBy: '' }))
+      .within(part)
+      .drift(known);
   }
 
   /** Corrects drift. It waits for no other run, and one that it skips leaves no run of its own. */
@@ -181,7 +198,10 @@ export class Engine {
   }
 
   /** Newest first. A run that cannot be read hides no other. */
-  async runs(release: ReleaseAddress): Promise<{ runs: RunView[]; damaged: string[] }> {
+  async runs(
+    release: ReleaseAddress,
+    choose: (all: RunSummary[]) => RunSummary[] = (all) => all,
+  ): Promise<{ runs: RunView[]; damaged: string[] }> {
     checkAddress(release);
     const store = this.#services.runs(release, await this.#services.kube(release));
     const damaged: string[] = [];
@@ -194,7 +214,7 @@ export class Engine {
           return [];
         },
       );
-    const runs = await settleAll((await store.list()).reverse().map(({ id }) => load(id)));
+    const runs = await settleAll(choose((await store.list()).reverse()).map(({ id }) => load(id)));
     return { runs: runs.flat(), damaged };
   }
 

@@ -4,24 +4,39 @@ import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
 import { DavitError } from '../core/errors.ts';
 import { type Authenticated, authenticate } from './auth/token.ts';
+import { eventRoutes, webhookRoutes } from './events/routes.ts';
+import { metricsRoute, RequestCounts } from './metrics.ts';
+import { policyRoutes } from './policy.ts';
 import { problem } from './problem.ts';
+import { readRoutes } from './reads.ts';
+import { rehearsalRoutes } from './rehearsals.ts';
 import { releaseRoutes } from './releases.ts';
 import { tooLarge } from './request.ts';
 import { type Api, type AppConfig, json, route } from './route.ts';
 import { runRoutes } from './runs.ts';
 import { stepRoutes } from './steps/handler.ts';
+import { streamRoute } from './stream.ts';
 
 /** The HTTP API. It keeps only its issuers' keys between requests, so a host may build it anew for each. */
 export function createApp(config: AppConfig): Hono {
   const api = new OpenAPIHono<Authenticated>();
+  const requests = new RequestCounts();
+  api.use(requests.counting);
   openRoutes(api);
+  webhookRoutes(api, config);
   // Every route below needs a token, and no body is read without one.
   api.use(
     authenticate(config.callers),
     bodyLimit({ maxSize: config.maxBodyBytes, onError: () => Promise.reject(tooLarge(config.maxBodyBytes)) }),
   );
   releaseRoutes(api, config);
+  readRoutes(api, config);
+  rehearsalRoutes(api, config);
+  policyRoutes(api, config);
+  eventRoutes(api, config);
   runRoutes(api, config);
+  streamRoute(api, config);
+  metricsRoute(api, config, requests);
   stepRoutes(api, config);
   api.notFound((context) => problem(context, unrouted(api, context), config.log));
   api.onError((error, context) => problem(context, error, config.log));

@@ -43,6 +43,9 @@ const options = {
   concurrency: z.int().positive(),
   cascade: z.enum(['Background', 'Foreground', 'Orphan']),
   description: z.string(),
+  unattended: z.boolean(),
+  drift: z.enum(['report', 'correct', 'off']),
+  driftEvery: z.strictObject({ every: z.string(), everyMs: z.int().positive() }),
   labels: z.record(z.string(), z.string()),
 } satisfies { [K in keyof Required<RunOptions>]: z.ZodType<RunOptions[K]> };
 

@@ -144,6 +144,18 @@ export const SETTINGS = {
     isOn ? { crds: 'force' } : {},
   ),
   skipCrds: toggle("leave out a chart's crds/", (isOn) => (isOn ? { crds: 'skip' } : {})),
+  drift: {
+    help: 'what a server does about drift from now on: report, correct or off (default: as before)',
+    type: 'string',
+    value: 'ACTION',
+    read: (text, label) => ({ drift: parseChoice(text, label, ['report', 'correct', 'off']) }),
+  },
+  driftEvery: {
+    help: 'how often a server looks for drift (default 10m)',
+    type: 'string',
+    value: 'DURATION',
+    read: (every, label) => ({ driftEvery: { every, everyMs: parseDuration(every, label) } }),
+  },
   concurrency: count('requests in flight at once (default 32)', 'concurrency', 1),
 } satisfies Record<string, Setting>;
 
@@ -185,7 +197,7 @@ const NEW_INPUT: SettingName[] = [
 const PRUNING: SettingName[] = ['historyMax', 'allowDataLoss'];
 
 export const SETTINGS_OF: Record<Verb, SettingName[]> = {
-  deploy: [...WRITING, ...PRUNING, ...NEW_INPUT],
+  deploy: [...WRITING, ...PRUNING, ...NEW_INPUT, 'drift', 'driftEvery'],
   install: [...WRITING, ...NEW_INPUT],
   upgrade: [...WRITING, ...PRUNING, ...NEW_INPUT],
   rollback: [...WRITING, ...PRUNING],
@@ -201,6 +213,7 @@ export const SETTINGS_OF: Record<Verb, SettingName[]> = {
     'concurrency',
   ],
   test: ['timeout', 'failFast', 'recover'],
+  image: [],
 };
 
 type Spell = (name: string) => string;
@@ -230,6 +243,9 @@ export function runOptionsOf(settings: Settings, spell: Spell, verb: Verb = 'dep
       );
     }
     if (verb === 'install') options.strategy ??= SERVER_SIDE;
+  }
+  if (options.driftEvery && (options.drift ?? 'off') === 'off') {
+    throw new DavitError('invalid-option', `${spell('driftEvery')} needs ${spell('drift')} to be report or correct`);
   }
   // Helm cannot tell `--wait=false` from no flag, and so waits whenever it may have to roll back.
   if (verb !== 'deploy' && options.rollbackOnFailure && options.waiter === 'hook-only') options.waiter = 'watcher';

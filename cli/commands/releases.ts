@@ -1,4 +1,5 @@
 import { DavitError } from '../../core/errors.ts';
+import { describePolicy } from '../../core/policy/status.ts';
 import { describeRelease } from '../../core/release/description.ts';
 import { type Listing, listReleases, listRevisions, readRevision } from '../../core/release/listing.ts';
 import type { RevisionStatus } from '../../core/release/record.ts';
@@ -7,6 +8,7 @@ import { CLUSTER, withCluster } from '../cluster.ts';
 import type { OutputFlags } from '../flags.ts';
 import { calendarTime, printAs, table } from '../formats.ts';
 import type { GlobalFlags } from '../global-flags.ts';
+import { policyLines } from '../policy-text.ts';
 import { releaseLines } from '../release-text.ts';
 import { printWarning } from '../terminal.ts';
 
@@ -83,8 +85,13 @@ export async function status(flags: StatusFlags, name: string): Promise<void> {
     live?.warnings.forEach(printWarning);
     const shown = describeRelease(record);
     const resources = live?.rows.size ? live.objects : undefined;
-    const lines = releaseLines(shown, { resources: live?.rows, description: flags.showDesc });
-    printAs(flags.output, { ...shown, info: { ...shown.info, resources } }, lines);
+    const policy = await describePolicy(kube, release(name)).catch((error: unknown) => {
+      if (!(error instanceof DavitError)) throw error;
+      printWarning(`the policy could not be read: ${error.message}`);
+      return undefined;
+    });
+    const sections = { resources: live?.rows, description: flags.showDesc, policy: policy && policyLines(policy) };
+    printAs(flags.output, { ...shown, info: { ...shown.info, resources }, policy }, releaseLines(shown, sections));
   });
 }
 

@@ -5,12 +5,14 @@ import { isPending } from '../release/record.ts';
 import type { RunOptions } from '../run/options.ts';
 import type { Goal } from '../run/run.ts';
 
+export const IMAGE_DESCRIPTION = 'Image updated to ';
+
 /** What a goal that writes a revision comes to, given the release's history. */
 export interface Intent {
   verb: Goal['verb'];
   /** Chooses the hooks and the pending status. */
   action: 'install' | 'upgrade' | 'rollback';
-  /** The revision that a rollback restores. */
+  /** The revision that a rollback restores, or that an image is put into. */
   source?: Revision;
   /** The revision whose manifest the new one is compared with. */
   base?: Revision;
@@ -49,6 +51,11 @@ export function intentOf(goal: Goal, revisions: Revision[], given: Pick<RunOptio
     const source = rollbackTarget(goal.to, revisions);
     const done = given.description ?? `Rollback to ${source.number}`;
     return { verb: 'rollback', action: 'rollback', source, base: last, labels: source.labels, underWay: done, done };
+  }
+  if (goal.verb === 'image') {
+    const done = `${IMAGE_DESCRIPTION}${goal.repository}:${goal.tag}`;
+    const labels = last?.labels ?? {};
+    return { verb: 'image', action: 'upgrade', source: last, base: last, labels, underWay: 'Preparing upgrade', done };
   }
 
   const exists = last !== undefined && last.status !== 'uninstalled';

@@ -31,6 +31,9 @@ export type Action =
   | { type: 'drop-revision'; revision: number; uid: string }
   /** Removes Davit's own data about a release that is gone. */
   | { type: 'forget' }
+  /** These write to the release's policy. */
+  | { type: 'set-drift-rule' }
+  | { type: 'pause-following' }
   /** Tells what an uninstall leaves in the cluster. */
   | { type: 'note-remains' }
   /** Writes the hooks' results into the record, for a run that leaves its status alone. */

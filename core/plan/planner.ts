@@ -6,6 +6,7 @@ import type { Plan } from './plan.ts';
 import { planReconcile } from './reconcile.ts';
 import { planRevision } from './revision.ts';
 import { planTests } from './tests.ts';
+import { checkUnattended } from './unattended.ts';
 import { planUninstall } from './uninstall.ts';
 
 /** What planning has learned so far, beside the stage's kinds and survey. */
@@ -14,6 +15,9 @@ export interface Draft {
   follows?: string;
   /** By the uid of each revision that was read. */
   holdings: Record<string, Holdings>;
+  /** For an unattended run: its policy still wants it; no revision up to this one speaks against its image. */
+  isWanted?: boolean;
+  cleared?: number;
 }
 
 /**
@@ -30,6 +34,8 @@ export async function plan(workspace: Workspace): Promise<Plan> {
   }
   stage.draft ??= { follows, holdings: {} };
   checkGoal(stage.goal, revisions, workspace.release);
+  const { options, run } = workspace;
+  if (options.unattended && run.stages.length === 1) await checkUnattended(workspace, revisions, stage.draft);
   const { goal } = stage;
   if (goal.verb === 'uninstall') return planUninstall(workspace, revisions, goal.keepHistory ?? false);
   if (goal.verb === 'test') return planTests(workspace, revisions, goal);

@@ -67,14 +67,17 @@ export async function planRevision(workspace: Workspace, revisions: Revision[]):
   workspace.inherit(past.deployed);
   await surveyTargets(workspace, [...parts.crds, ...objects, ...parts.leftovers]);
 
+  const { historyMax } = options;
   const chain = new Chain();
   chain.add('plan', repairsOf(revisions));
+  if (intent.verb === 'rollback' && workspace.run.stages.length === 1) chain.add('plan', { type: 'pause-following' });
   const plan: Plan = {
     ...planOn(last, clock, targets.all, chain.operations),
     revision: (last?.number ?? 0) + 1,
     labels: intent.labels,
     order: parts.order && mapMembers(parts.order, (target) => target.index),
-    expired: expiredOf(revisions, options.historyMax),
+    // Whoever deploys may keep more history than the default, and a push must not cut that short.
+    expired: expiredOf(revisions, intent.verb === 'image' ? Math.max(revisions.length, historyMax) : historyMax),
   };
   if (
     last?.status === 'deployed' &&
@@ -82,6 +85,7 @@ export async function planRevision(workspace: Workspace, revisions: Revision[]):
     (await changesNothing(workspace, parts, content, last))
   ) {
     addWait(chain, workspace, objects);
+    if (options.drift) chain.add('finish', { type: 'set-drift-rule' });
     return { ...plan, revision: last.number, expired: [] };
   }
   addRevision(chain, workspace, intent, parts, last?.status === 'deployed' || !last);
@@ -101,6 +105,7 @@ export async function planRevision(workspace: Workspace, revisions: Revision[]):
       (expired) => ({ type: 'drop-revision', ...expired, checkpoint: intent.source !== undefined }) as const,
     ),
   );
+  if (options.drift && workspace.run.stages.length === 1) chain.add('finish', { type: 'set-drift-rule' });
   return plan;
 }
 

@@ -1,9 +1,12 @@
 import type { Clock } from '../clock.ts';
-import type { Runs, StoredRun } from '../plugins.ts';
+import { isTransient, messageOf } from '../errors.ts';
+import type { KubeClient } from '../kube/client.ts';
+import type { RunListener, Runs, StoredRun } from '../plugins.ts';
 import { serial } from '../promises.ts';
 import { unlessStale } from '../release/blobs.ts';
-import { Interruption } from './interruption.ts';
+import { endsInvocation, Interruption } from './interruption.ts';
 import { isFinished, type Run, type RunError, type RunStatus } from './run.ts';
+import { viewOf } from './view.ts';
 
 /** Saves one run for one invocation, each save a compare-and-swap. */
 export class Journal {
@@ -60,6 +63,24 @@ export async function closeRun(
     errors: [...stored.run.errors, error],
   };
   await runs.save(closed, stored.version).catch(unlessStale);
+}
+
+/** A run that is ended from outside has no invocation to tell the listeners, so saving it does. */
+export function telling(runs: Runs, listeners: RunListener[], kube: KubeClient): Runs {
+  return {
+    load: (id) => runs.load(id),
+    list: () => runs.list(),
+    remove: (ids) => runs.remove(ids),
+    save: async (run, version) => {
+      for (const listener of isFinished(run.status) && run.writer === undefined ? listeners : []) {
+        await listener(viewOf(run), kube).catch((error: unknown) => {
+          if (endsInvocation(error) || isTransient(error)) throw error;
+          run.warnings.push(`the run's result could not be passed on: ${messageOf(error)}`);
+        });
+      }
+      return runs.save(run, version);
+    },
+  };
 }
 
 /** Ends a run that can no longer get the lock back. Whoever holds the lock deals with its record. */

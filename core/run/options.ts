@@ -1,4 +1,5 @@
 import type { Choices } from '../container.ts';
+import type { DriftRule } from '../policy/policy.ts';
 import type { Goal } from './run.ts';
 
 /** What a strategy is told. */
@@ -56,10 +57,23 @@ export interface RunOptions extends ApplyOptions {
   /** Requests in flight at once. */
   concurrency: number;
   cascade: 'Background' | 'Foreground' | 'Orphan';
+  /** A schedule or an event started it, so it is skipped while its release is paused. */
+  unattended?: boolean;
+  /** These go into the release's policy when the run has succeeded. */
+  drift?: DriftRule['action'] | 'off';
+  driftEvery?: Omit<DriftRule, 'action'>;
   description?: string;
   /** For the record. */
   labels: Record<string, string>;
 }
+
+const IMAGE_OPTIONS: Partial<RunOptions> = {
+  rollbackOnFailure: true,
+  failFast: true,
+  fieldValidation: 'Ignore',
+  readinessTimeoutMs: undefined,
+  allowDataLoss: false,
+};
 
 /** `deploy` has its own defaults; every other verb has Helm's. */
 export function resolveOptions(goal: Goal, given: Partial<RunOptions>, choices: Choices): RunOptions {
@@ -96,6 +110,8 @@ export function resolveOptions(goal: Goal, given: Partial<RunOptions>, choices: 
     labels: {},
     // It restores what was deployed, whoever has changed it and however leniently it was checked then.
     ...(goal.verb === 'reconcile' && { force: 'always', fieldValidation: 'Ignore', readinessTimeoutMs: undefined }),
+    // Nobody is there to undo a bad image, and a failed revision would keep the next push out.
+    ...(goal.verb === 'image' && { ...IMAGE_OPTIONS, waiter: choices.waiter.deploy }),
     ...stated,
   };
 }

@@ -1,6 +1,8 @@
 import { DavitError } from '../errors.ts';
+import { stringifyJson } from '../json.ts';
 import { dryRun } from '../kube/dry-run.ts';
 import { approvalOf, identify, type SavedPlan } from '../plan/approval.ts';
+import type { KindTable } from '../plan/kinds.ts';
 import { type PlanView, type Preview, preview } from '../plan/preview.ts';
 import { busyWith, findDrift, type ObjectDrift, reasonToSkip } from '../plan/reconcile.ts';
 import { settleAll } from '../promises.ts';
@@ -8,7 +10,8 @@ import { releaseNotFound } from '../release/address.ts';
 import type { Revision } from '../release/history.ts';
 import { Lock } from '../release/lock.ts';
 import { Memory } from './memory.ts';
-import { type Prepared, prepare } from './preparation.ts';
+import type { Part } from './part.ts';
+import { headOf, type Prepared, prepare } from './preparation.ts';
 import type { RunRequest } from './run.ts';
 import type { RunServices } from './services.ts';
 import type { RunEvent } from './view.ts';
@@ -24,6 +27,14 @@ export interface DriftReport {
   reason: string | null;
   objects: ObjectDrift[];
   warnings: string[];
+}
+
+/** What a caller that checks many releases has learned already, and so spares each of them. */
+export interface Known {
+  /** The cluster's kinds. A check adds those that it discovers. */
+  types: KindTable['types'];
+  /** The release had no lock a moment ago. */
+  isFree: boolean;
 }
 
 /** A run that exists only in memory, on a client whose every write is a dry run. */
@@ -52,6 +63,16 @@ export class Rehearsal {
     line.budget.width = run.options.concurrency;
     line.onWarning = (text) => workspace.warn(text);
     return new Rehearsal(workspace, prepared);
+  }
+
+  /** Has `preview` or `drift` stop at the part's budget, and start where the part before it stopped. */
+  within(part: Part | undefined): this {
+    const { bundle, revisions, run } = this.#prepared;
+    part?.begin(this.#workspace.budget, () =>
+      stringifyJson([this.#workspace.release, headOf(revisions), run.options, bundle]),
+    );
+    this.#workspace.part = part;
+    return this;
   }
 
   preview(check: 'client' | 'server'): Promise<Preview> {
@@ -84,11 +105,19 @@ export class Rehearsal {
     );
   }
 
-  async drift(): Promise<DriftReport> {
-    const { release, run } = this.#workspace;
+  async drift(known?: Known): Promise<DriftReport> {
+    const { release, run, stage } = this.#workspace;
     const last = this.#prepared.revisions.at(-1);
-    const reason = await this.reasonToSkip();
-    const objects = reason ? [] : await findDrift(this.#workspace, last as Revision);
+    const { types } = stage.kinds;
+    Object.assign(types, known?.types);
+    const isTrusted = known?.isFree && last?.status === 'deployed';
+    let reason = isTrusted ? undefined : await this.reasonToSkip();
+    let objects = reason ? [] : await findDrift(this.#workspace, last as Revision);
+    // What a run has changed meanwhile is no drift.
+    if (known && objects.length > 0) reason = await this.#reasonToDoubt(last);
+    if (reason) objects = [];
+    // A release's own CRDs define kinds that the cluster may not have.
+    if (known && !types['apiextensions.k8s.io/v1/CustomResourceDefinition']) Object.assign(known.types, types);
     const found = objects.length > 0 ? 'drifted' : 'clean';
     return {
       namespace: release.namespace,
@@ -109,5 +138,10 @@ export class Rehearsal {
     const last = this.#prepared.revisions.at(-1);
     if (!last) throw releaseNotFound(release);
     return reasonToSkip(last);
+  }
+
+  async #reasonToDoubt(compared: Revision | undefined): Promise<string | undefined> {
+    const [reason, revisions] = await settleAll([this.reasonToSkip(), this.#workspace.history.list()]);
+    return reason ?? (revisions.at(-1)?.uid === compared?.uid ? undefined : 'it changed while it was being compared');
   }
 }

@@ -1,12 +1,13 @@
 import type { Bundle, Render } from '../bundle.ts';
 import { digest, randomHex } from '../encoding.ts';
-import { DavitError } from '../errors.ts';
+import { DavitError, hasCode } from '../errors.ts';
 import type { Survey } from '../observe/survey.ts';
 import type { Approval } from '../plan/approval.ts';
 import type { Finding } from '../plan/findings.ts';
 import type { KindTable } from '../plan/kinds.ts';
 import type { Action, Plan } from '../plan/plan.ts';
 import type { Draft } from '../plan/planner.ts';
+import type { ImageChange } from '../policy/image-content.ts';
 import { checkAddress, type ReleaseAddress } from '../release/address.ts';
 import type { RevisionId } from '../release/ledger.ts';
 import type { HookRun } from '../release/record.ts';
@@ -24,6 +25,8 @@ export type Goal =
   /** `spare` has the keys of objects to leave, when it undoes an install that adopted them. */
   | { verb: 'uninstall'; keepHistory?: boolean; spare?: string[] }
   | { verb: 'reconcile' }
+  /** Makes a revision from the deployed one, with a pushed image in it. */
+  | ({ verb: 'image' } & ImageChange)
   /** Of the test hooks, those named in `only` if it has any, but none named in `skip`. */
   | { verb: 'test'; only?: string[]; skip?: string[] };
 
@@ -169,6 +172,10 @@ export function parseRunId(id: string): { release: ReleaseAddress; suffix: strin
 
 export function runNotFound(id: string): DavitError {
   return new DavitError('run-not-found', `there is no run ${JSON.stringify(id)}`);
+}
+
+export function unlessRunGone(error: unknown): undefined {
+  if (!hasCode(error, 'run-not-found')) throw error;
 }
 
 /** The progress of the stage's first operation of a type, if it has begun. */

@@ -1,5 +1,6 @@
 import type { Container } from '../container.ts';
 import type { KubeClient } from '../kube/client.ts';
+import type { Middleware } from '../kube/transport.ts';
 import type { Step } from '../plan/plan.ts';
 import type { Runs, Store } from '../plugins.ts';
 import { Loads } from '../promises.ts';
@@ -9,6 +10,7 @@ import type { Scope } from '../release/scope.ts';
 import { type Outcome, pickUp } from './admission.ts';
 import type { Limits } from './budget.ts';
 import { type DriveOptions, Invocation } from './invocation.ts';
+import { telling } from './journal.ts';
 import { Line } from './line.ts';
 import type { Memory } from './memory.ts';
 import { withReport } from './report.ts';
@@ -21,17 +23,26 @@ type Place = Pick<ReleaseAddress, 'cluster'> & { namespace?: string };
 /** The container's clusters and store, as a run needs them. */
 export class RunServices {
   readonly container: Container;
-  readonly #clocks = new Loads();
+  #clocks = new Loads();
+  #through: Middleware = (transport) => transport;
 
   constructor(container: Container) {
     this.container = container;
+  }
+
+  /** The same, with every request to a cluster passing through `middleware` first. */
+  through(middleware: Middleware): RunServices {
+    const services = new RunServices(this.container);
+    services.#clocks = this.#clocks;
+    services.#through = (transport) => middleware(this.#through(transport));
+    return services;
   }
 
   /** With limits it has timers, and has to be closed. */
   async line({ cluster, namespace }: Place, limits?: Limits): Promise<Line> {
     const { transport } = await this.container.service('clusters').connect(cluster, namespace);
     const clock = await this.#clocks.once(cluster, async () => new ClusterClock(this.container.service('clock')));
-    return new Line({ transport, clock }, limits);
+    return new Line({ transport: this.#through(transport), clock }, limits);
   }
 
   /** A client that retries, outside any budget. */
@@ -49,7 +60,7 @@ export class RunServices {
   }
 
   runs(release: ReleaseAddress, kube: KubeClient, spend?: () => void): Runs {
-    return this.store.open(release, kube, spend);
+    return telling(this.store.open(release, kube, spend), this.container.service('listeners'), kube);
   }
 
   schedule(id: string, delayMs: number): Promise<void> {

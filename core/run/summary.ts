@@ -4,7 +4,8 @@ import { type RunView, typeOf } from './view.ts';
 /** What a store can tell of a run without loading it. */
 export interface RunSummary {
   id: string;
-  type: RunView['type'];
+  /** The deploy of a pushed image is told apart, because it brings no manifest that could replace another's. */
+  type: RunView['type'] | 'image';
   status: RunStatus;
   driver: DrivenBy;
   startedAt: string;
@@ -12,7 +13,7 @@ export interface RunSummary {
 
 export function summaryOf(run: Run): RunSummary {
   const { id, status, driver, startedAt } = run;
-  return { id, type: typeOf(run), status, driver, startedAt };
+  return { id, type: run.stages[0].goal.verb === 'image' ? 'image' : typeOf(run), status, driver, startedAt };
 }
 
 export function oldestFirst(a: RunSummary, b: RunSummary): number {

@@ -94,7 +94,7 @@ export function viewOf(run: Run): RunView {
 }
 
 export function typeOf({ stages: [{ goal }] }: Run): RunView['type'] {
-  return goal.verb === 'install' || goal.verb === 'upgrade' ? 'deploy' : goal.verb;
+  return goal.verb === 'install' || goal.verb === 'upgrade' || goal.verb === 'image' ? 'deploy' : goal.verb;
 }
 
 export function stepOf(run: Run): Step {

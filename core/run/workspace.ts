@@ -15,6 +15,7 @@ import type { Finding } from '../plan/findings.ts';
 import { Kinds } from '../plan/kinds.ts';
 import type { Target } from '../plan/plan.ts';
 import type { Strategy, StrategyContext, Subject, Waiter } from '../plugins.ts';
+import { withImage } from '../policy/image-content.ts';
 import type { ReleaseAddress } from '../release/address.ts';
 import { Blobs } from '../release/blobs.ts';
 import { type Content, contentOfRecord } from '../release/content.ts';
@@ -23,6 +24,7 @@ import { type Imprint, type RevisionId, readLedger, type StoredLedger } from '..
 import type { Budget } from './budget.ts';
 import type { Memory } from './memory.ts';
 import type { RunOptions } from './options.ts';
+import type { Part } from './part.ts';
 import { currentStage, parseRunId, type Run, type Stage } from './run.ts';
 import type { RunEvent } from './view.ts';
 
@@ -49,6 +51,8 @@ export class Workspace {
   readonly blobs: Blobs;
   readonly choices: Choices;
   readonly emit: (event: RunEvent) => void;
+  /** Set for a rehearsal that is answered in parts. */
+  part: Part | undefined;
   readonly #container: Container;
   readonly #kinds = new WeakMap<object, Kinds>();
   #deployed = new Set<string>();
@@ -121,7 +125,11 @@ export class Workspace {
   }
 
   async content(): Promise<Content> {
-    if (this.stage.source !== undefined) return this.contentOf(this.stage.source);
+    const { source, goal } = this.stage;
+    if (source !== undefined && goal.verb === 'image') {
+      return this.memory.loads.once(`image:${source}`, async () => withImage(await this.contentOf(source), goal));
+    }
+    if (source !== undefined) return this.contentOf(source);
     this.memory.input ??= await this.memory.loads.once('input', async () => {
       const input = await this.blobs.read<Content>({ role: 'input', suffix: parseRunId(this.run.id).suffix });
       if (!input) throw new DavitError('input-lost', "the Secret that held this run's manifest is gone; deploy again");

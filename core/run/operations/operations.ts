@@ -7,6 +7,7 @@ import { awaitObjects } from './await.ts';
 import type { OperationContext } from './context.ts';
 import { deleteObject } from './delete.ts';
 import { deleteHook, runHook } from './hook.ts';
+import { noteRollback, setDriftRule } from './policy.ts';
 import { noteRemains } from './remains.ts';
 import {
   closeRevision,
@@ -32,6 +33,8 @@ const PERFORMERS: Performers = {
   'mark-revision': markRevision,
   'drop-revision': dropRevision,
   forget,
+  'set-drift-rule': setDriftRule,
+  'pause-following': noteRollback,
   'note-remains': noteRemains,
   'note-hooks': noteHooks,
   survey: surveyAgain,

@@ -144,7 +144,11 @@ export async function forget(_: OperationOf<'forget'>, { workspace, runs }: Oper
   const { history, blobs, budget } = workspace;
   const [revisions, secrets, known] = await settleAll([history.list(), blobs.list(), runs.list()]);
   const records = new Set(revisions.map((revision) => revision.uid));
-  await blobs.remove(secrets.filter(({ ownerReferences }) => ownerReferences?.every(({ uid }) => !records.has(uid))));
+  await blobs.remove(
+    secrets.filter(
+      ({ role, ownerReferences }) => role === 'policy' || ownerReferences?.every(({ uid }) => !records.has(uid)),
+    ),
+  );
   const finished = known.filter((run) => isFinished(run.status)).map((run) => run.id);
   while (finished.length > 0) {
     budget.require(3);

@@ -1,0 +1,57 @@
+import compare from 'semver/functions/compare.js';
+import satisfies from 'semver/functions/satisfies.js';
+import valid from 'semver/functions/valid.js';
+import { digest } from '../encoding.ts';
+import type { Image, ImageRule, Push } from './policy.ts';
+
+/** A tag is absent from `nginx`, and a registry's port is no tag. */
+export function parseImage(reference: string): Omit<Image, 'tag'> & { tag?: string } {
+  const [, repository = '', tag, digest] = /^(.*?)(?::([^:/@]+))?(?:@(.*))?$/s.exec(reference) ?? [];
+  return { repository, tag, digest };
+}
+
+/** Docker Hub's repositories have several spellings. */
+export function shortName(repository: string): string {
+  return repository.replace(/^((index\.|registry-1\.)?docker\.io\/)?(library\/)?/, '');
+}
+
+export function isSameRepository(left: string, right: string): boolean {
+  return shortName(left) === shortName(right);
+}
+
+export function ruleFor(rules: ImageRule[] | undefined, { repository, tag }: Image): ImageRule | undefined {
+  return rules?.find((rule) => isSameRepository(rule.repository, repository) && allows(rule, tag));
+}
+
+function allows({ semver, pattern = '' }: ImageRule, tag: string): boolean {
+  if (semver !== undefined) return satisfies(tag, semver);
+  return new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`).test(tag);
+}
+
+/** False unless both are versions. */
+export function isLaterVersion(tag: string | undefined, than: string): boolean {
+  return tag !== undefined && valid(tag) !== null && valid(than) !== null && compare(tag, than) > 0;
+}
+
+export function identityOf({ tag, digest: content }: Image): string {
+  return digest(`${tag}@${content ?? ''}`).slice(0, 12);
+}
+
+export function nameOfImage({ repository, tag }: Image): string {
+  return `${repository}:${tag}`;
+}
+
+/** Why a push is no news to a release whose last one was `known`. Versions have an order; other tags, their times. */
+export function reasonToIgnore(rule: ImageRule, image: Image, pushedAt: number, known?: Push): string | undefined {
+  if (!known) return undefined;
+  const isSame =
+    known.tag === image.tag && (rule.semver !== undefined || !image.digest || image.digest === known.digest);
+  // One that was skipped may be sent again, as after a pause.
+  if (isSame) return known.state === 'skipped' ? undefined : 'it has had this push already';
+  if (known.earlier.includes(identityOf(image))) return 'it has had this push already';
+  const isOlder =
+    rule.semver === undefined
+      ? pushedAt < known.pushedAt
+      : allows(rule, known.tag) && isLaterVersion(known.tag, image.tag);
+  return isOlder ? `it has had the later push of ${known.tag}` : undefined;
+}

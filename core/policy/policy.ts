@@ -1,0 +1,128 @@
+import type { KubeClient } from '../kube/client.ts';
+import { SECRETS } from '../kube/types.ts';
+import type { ObjectDrift } from '../plan/reconcile.ts';
+import type { ReleaseAddress } from '../release/address.ts';
+import { unlessStale } from '../release/blobs.ts';
+import { secretName } from '../release/secrets.ts';
+import { type Note, noteOf, writeNote } from './notes.ts';
+
+export const MAX_REASON_LENGTH = 500;
+
+export interface DriftRule {
+  action: 'report' | 'correct';
+  /** As the user wrote it. */
+  every: string;
+  everyMs: number;
+}
+
+/** It has either `semver` or `pattern`. */
+export interface ImageRule {
+  repository: string;
+  semver?: string;
+  pattern?: string;
+  valuesPath?: string;
+}
+
+export interface Pause {
+  until?: string;
+  reason?: string;
+}
+
+/** How a scheduled check ended. While it is `correcting`, its run has not. */
+export interface CheckResult {
+  result: 'clean' | 'drifted' | 'correcting' | 'corrected' | 'skipped' | 'failed';
+  reason?: string;
+  run?: string;
+  /** A digest of the names of what had drifted, by which the same drift is not announced twice. */
+  drift?: string;
+}
+
+export interface Findings {
+  revision: number | null;
+  count: number;
+  /** The first of them. */
+  objects: Omit<ObjectDrift, 'fields'>[];
+  digest: string;
+}
+
+export interface Schedule {
+  dueAt: number;
+  checkedAt?: number;
+  /** In a row. */
+  failures: number;
+  /** The last check did not fit in what was left of its tick. */
+  wasCut?: boolean;
+  /** How far the check of a release that is too large for one tick has come. */
+  partial?: { token: string; found: Findings };
+  last?: CheckResult;
+}
+
+export interface Image {
+  repository: string;
+  tag: string;
+  digest?: string;
+}
+
+/** The newest push to a repository that a release follows, and what became of it there. */
+export interface Push extends Image {
+  pushedAt: number;
+  /** The revision that was deployed when it arrived. */
+  revision: number;
+  state: 'waiting' | 'running' | 'deployed' | 'failed' | 'halted' | 'skipped';
+  reason?: string;
+  /** The idempotency key of its run. */
+  key: string;
+  /** Digests of the pushes before it, the latest last. */
+  earlier: string[];
+}
+
+/** What may happen to a release with nobody there, and what has. */
+export interface Policy {
+  version: 1;
+  drift?: DriftRule;
+  images?: ImageRule[];
+  paused?: Pause;
+  schedule?: Schedule;
+  pushes?: Push[];
+  /** The revision of a rollback by Davit that has paused following. */
+  rolledBack?: number;
+  /** No rollback by Helm up to this revision pauses following. */
+  acknowledged?: number;
+  /** Of the deploy and rollback events that it has taken: digests of the last ones, and the latest time. */
+  events?: { taken: string[]; latest: number };
+}
+
+export type StoredPolicy = Note<Policy>;
+
+export async function readPolicy(kube: KubeClient, release: ReleaseAddress): Promise<StoredPolicy | undefined> {
+  const secret = await kube.resource(SECRETS, release.namespace).metadata().find(secretName('policy', release.name));
+  return secret && noteOf<Policy>(release.cluster, secret.metadata);
+}
+
+/** Compare-and-swap: throws `stale-write` unless the policy is still as it was read. */
+export function swapPolicy(kube: KubeClient, { release, metadata }: StoredPolicy, to: Policy): Promise<StoredPolicy> {
+  return writeNote(kube, release, { role: 'policy' }, to, metadata);
+}
+
+/** Stores what `change` returns, unless that is nothing. It is asked again if someone else got in between. */
+export async function updatePolicy(
+  kube: KubeClient,
+  release: ReleaseAddress,
+  change: (policy: Policy) => Policy | undefined,
+  known?: StoredPolicy,
+): Promise<StoredPolicy | undefined> {
+  for (let stored = known ?? (await readPolicy(kube, release)); ; stored = await readPolicy(kube, release)) {
+    const changed = change(stored?.value ?? { version: 1 });
+    if (!changed) return stored;
+    const written = await writeNote(kube, release, { role: 'policy' }, changed, stored?.metadata).catch(unlessStale);
+    if (written) return written;
+  }
+}
+
+export function pauseOf({ paused }: Policy, now: number): Pause | undefined {
+  return paused?.until === undefined || Date.parse(paused.until) > now ? paused : undefined;
+}
+
+export function describePause({ until, reason }: Pause): string {
+  return `it is paused${until ? ` until ${until}` : ''}${reason ? `: ${reason}` : ''}`;
+}

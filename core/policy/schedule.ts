@@ -1,0 +1,61 @@
+import type { RunListener } from '../plugins.ts';
+import { type RunView, reconciliationOf } from '../run/view.ts';
+import { type CheckResult, type DriftRule, MAX_REASON_LENGTH, type Policy, updatePolicy } from './policy.ts';
+
+const MAX_BACKOFF_MS = 3_600_000;
+const JITTER = 0.1;
+
+/** Jitter only shortens, so that a period equal to the host's own never misses a tick. */
+export function delayOf(everyMs: number, failures: number, random: number = Math.random()): number {
+  const backedOff = Math.max(everyMs, Math.min(MAX_BACKOFF_MS, everyMs * 2 ** failures));
+  return Math.round(backedOff * (1 - JITTER * random));
+}
+
+/** The first check under a rule is due at once. */
+export function withDriftRule(policy: Policy, drift: DriftRule | undefined): Policy {
+  return { ...policy, drift, schedule: drift && { ...policy.schedule, dueAt: 0, failures: 0 } };
+}
+
+/** Undefined if nothing would change, which spares a release that stays clean a write. */
+export function withResult(policy: Policy, given: CheckResult, now: number): Policy | undefined {
+  const { drift, schedule } = policy;
+  if (!drift || !schedule) return undefined;
+  const last = { ...given, reason: given.reason?.slice(0, MAX_REASON_LENGTH) };
+  const was = schedule.last;
+  // A run's result is told at least once, and may overtake the word that the run has started.
+  if (last.run && was?.run === last.run && was.result !== 'correcting') return undefined;
+  const ended = { ...schedule, wasCut: undefined, partial: undefined, last };
+  if (last.result === 'failed') {
+    const failures = schedule.failures + 1;
+    const dueAt = now + delayOf(drift.everyMs, failures);
+    return { ...policy, schedule: { ...ended, failures, dueAt } };
+  }
+  const failures = last.result === 'correcting' || last.result === 'skipped' ? schedule.failures : 0;
+  const isSame = (['result', 'reason', 'run', 'drift'] as const).every((key) => was?.[key] === last[key]);
+  if (isSame && failures === schedule.failures && !schedule.wasCut && !schedule.partial) return undefined;
+  return { ...policy, schedule: { ...ended, failures } };
+}
+
+export function resultOfRun(run: RunView, drift: string | undefined): CheckResult {
+  const { result, reason } = reconciliationOf(run);
+  if (result === 'failed' && run.status !== 'failed') {
+    return { result: 'skipped', reason: `its run was ${run.status}`, run: run.id, drift };
+  }
+  if (result === 'failed') return { result, reason: causeOf(run), run: run.id, drift };
+  return { result, reason: reason ?? undefined, run: run.id };
+}
+
+/** Without the messages, which may quote a pod's events and log. */
+export function causeOf({ errors }: RunView): string {
+  const causes = errors.slice(0, 3).map(({ code, object }) => (object ? `${object}: ${code}` : code));
+  return causes.join('; ');
+}
+
+/** Keeps a correction's result in its release's policy. A tick does the same for one that it has missed. */
+export const recordCorrection: RunListener = async (run, kube) => {
+  if (run.type !== 'reconcile') return;
+  const { cluster, namespace, release: name } = run;
+  await updatePolicy(kube, { cluster, namespace, name }, (policy) =>
+    withResult(policy, resultOfRun(run, policy.schedule?.last?.drift), kube.clock.now()),
+  );
+};

@@ -1,0 +1,22 @@
+import { hasCode, messageOf } from '../../errors.ts';
+import type { OperationOf } from '../../plan/plan.ts';
+import { updatePolicy } from '../../policy/policy.ts';
+import { pauseFollowing } from '../../policy/rollbacks.ts';
+import { withDriftRule } from '../../policy/schedule.ts';
+import type { OperationContext } from './context.ts';
+
+export async function setDriftRule(_: OperationOf<'set-drift-rule'>, { workspace }: OperationContext): Promise<void> {
+  const { kube, release, options } = workspace;
+  const { drift: action, driftEvery = { every: '10m', everyMs: 600_000 } } = options;
+  const rule = action && action !== 'off' ? { action, ...driftEvery } : undefined;
+  await updatePolicy(kube, release, (policy) => (rule || policy.drift ? withDriftRule(policy, rule) : undefined));
+}
+
+/** A damaged policy follows nothing, and must not stand in the way of a rollback. */
+export async function noteRollback(_: OperationOf<'pause-following'>, context: OperationContext): Promise<void> {
+  const { workspace, plan } = context;
+  await pauseFollowing(workspace.kube, workspace.release, plan.revision).catch((error: unknown) => {
+    if (!hasCode(error, 'damaged-data') && !hasCode(error, 'unknown-format')) throw error;
+    workspace.warn(messageOf(error));
+  });
+}

@@ -1,0 +1,49 @@
+import type { HonoRequest } from 'hono';
+import * as z from 'zod';
+import { DavitError } from '../../core/errors.ts';
+import { jsonOf, mediaTypeOf, readText } from '../request.ts';
+import type { AppConfig } from '../route.ts';
+import { validated } from '../schemas.ts';
+
+export const STRUCTURED = 'application/cloudevents+json';
+export const IMAGE_PUSHED = 'dev.davit.image.pushed';
+
+const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
+const text = z.string().min(1).max(1024);
+
+/** Extension attributes are allowed, and dropped. */
+export const cloudEventSchema = z.object({
+  specversion: z.literal('1.0'),
+  id: text,
+  source: text,
+  type: z.enum(['dev.davit.deploy', 'dev.davit.rollback', 'dev.davit.reconcile', IMAGE_PUSHED]),
+  time: z.iso.datetime({ offset: true }).nullish(),
+  datacontenttype: z.string().regex(JSON_TYPE, 'the data must be JSON').nullish(),
+  data: z.unknown(),
+});
+
+export type CloudEvent = z.infer<typeof cloudEventSchema>;
+
+/** Reads either mode of the HTTP binding: the whole event in the body, or its attributes in `ce-` headers. */
+export async function readCloudEvent(config: AppConfig, request: HonoRequest): Promise<CloudEvent> {
+  const type = mediaTypeOf(request) ?? '';
+  if (!JSON_TYPE.test(type) || type.startsWith('application/cloudevents-batch')) {
+    throw new DavitError(
+      'unsupported-body',
+      `send one event, as ${STRUCTURED} or as application/json with ce- headers`,
+    );
+  }
+  const body = jsonOf(await readText(config, request));
+  if (type === STRUCTURED) return validated(cloudEventSchema, body, 'event');
+  const attributes = ['specversion', 'id', 'source', 'type', 'time'].map((name) => [name, attributeOf(request, name)]);
+  return validated(cloudEventSchema, { ...Object.fromEntries(attributes), data: body }, 'ce- headers');
+}
+
+function attributeOf(request: HonoRequest, name: string): string | undefined {
+  const value = request.header(`ce-${name}`);
+  try {
+    return value && decodeURIComponent(value);
+  } catch {
+    throw new DavitError('invalid-input', `the header ce-${name} is not valid percent-encoded UTF-8`);
+  }
+}

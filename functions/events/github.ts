@@ -1,0 +1,59 @@
+import type { HonoRequest } from 'hono';
+import { timingSafeEqual } from 'hono/utils/buffer';
+import * as z from 'zod';
+import { DavitError } from '../../core/errors.ts';
+import { signatureOf } from '../../core/policy/delivery.ts';
+import { parseImage } from '../../core/policy/images.ts';
+import { BODY, jsonOf, mediaTypeOf } from '../request.ts';
+import { decodeText } from '../scalars.ts';
+import { validated } from '../schemas.ts';
+import { type CloudEvent, IMAGE_PUSHED } from './cloud-event.ts';
+
+const optional = z.string().nullish();
+const packageSchema = z.object({
+  name: z.string(),
+  namespace: optional,
+  owner: z.object({ login: z.string() }).nullish(),
+  package_type: z.string(),
+  updated_at: optional,
+  package_version: z
+    .object({
+      package_url: optional,
+      updated_at: optional,
+      container_metadata: z.object({ tag: z.object({ name: optional, digest: optional }).nullish() }).nullish(),
+    })
+    .nullish(),
+});
+const payloadSchema = z.object({
+  action: z.string(),
+  package: packageSchema.optional(),
+  registry_package: packageSchema.optional(),
+});
+
+/** Undefined for a genuine delivery that is no push of a container's tag, such as the first ping. */
+export async function readGithubPush(secret: string, request: HonoRequest): Promise<CloudEvent | undefined> {
+  const bytes = new Uint8Array(await request.arrayBuffer());
+  if (!(await timingSafeEqual(signatureOf(secret, bytes), request.header('x-hub-signature-256') ?? ''))) {
+    throw new DavitError('unauthenticated', 'the header X-Hub-Signature-256 does not match the body');
+  }
+  if (mediaTypeOf(request) !== 'application/json') {
+    throw new DavitError('unsupported-body', "set the webhook's content type to application/json");
+  }
+  if (!['package', 'registry_package'].includes(request.header('x-github-event') ?? '')) return undefined;
+  const payload = validated(payloadSchema, jsonOf(decodeText(bytes, BODY)), BODY);
+  const pushed = payload.package ?? payload.registry_package;
+  const version = pushed?.package_version;
+  const { name: tag, digest } = version?.container_metadata?.tag ?? {};
+  // Each platform of a multi-platform image is published too, with an empty tag.
+  if (payload.action !== 'published' || pushed?.package_type.toLowerCase() !== 'container' || !tag) return undefined;
+  const reference = version?.package_url || `ghcr.io/${pushed.namespace ?? pushed.owner?.login}/${pushed.name}`;
+  return {
+    specversion: '1.0',
+    id: request.header('x-github-delivery') ?? '',
+    source: 'github',
+    type: IMAGE_PUSHED,
+    // A time that GitHub does not know comes as the year 1.
+    time: [version?.updated_at, pushed.updated_at].find((time) => Date.parse(time ?? '') > 0),
+    data: { repository: parseImage(reference).repository.toLowerCase(), tag, digest: digest || undefined },
+  };
+}

@@ -1,0 +1,40 @@
+import * as z from 'zod';
+import { DavitError, hasCode } from '../../core/errors.ts';
+import { type Reception, Rollouts } from '../../core/policy/rollout.ts';
+import type { ReleaseAddress } from '../../core/release/address.ts';
+import { coversNamespace } from '../../core/release/scope.ts';
+import { type Caller, grantedNamespaces } from '../auth/grants.ts';
+import { notGranted } from '../auth/scope.ts';
+import { repositorySchema } from '../policy.ts';
+import { roundOf } from '../reconcile.ts';
+import type { AppConfig } from '../route.ts';
+import { validated } from '../schemas.ts';
+import type { CloudEvent } from './cloud-event.ts';
+
+const imageSchema = z.strictObject({
+  repository: repositorySchema,
+  tag: z.string().regex(/^\w[\w.-]{0,127}$/, 'it is not a valid tag'),
+  digest: z
+    .string()
+    .regex(/^[a-z0-9]{1,20}:[a-f0-9]{32,128}$/, 'give it as sha256:HEX')
+    .optional(),
+});
+
+/** Without a caller it reaches every release that follows the repository: their own policies are the permission. */
+export async function takePush(config: AppConfig, event: CloudEvent, caller?: Caller): Promise<Reception[]> {
+  const granted = (cluster: string): string[] => (caller ? grantedNamespaces(caller, 'deploy', cluster) : ['*']);
+  const clusters = Object.keys(config.clusters).filter((cluster) => granted(cluster).length > 0);
+  if (caller && clusters.length === 0) throw notGranted(caller, 'deploy', 'any namespace');
+  const image = validated(imageSchema, event.data, 'event: data');
+  let isIncomplete = false;
+  const round = roundOf(config, 'push', (error) => {
+    isIncomplete ||= !hasCode(error, 'damaged-data') && !hasCode(error, 'unknown-format');
+  });
+  const { policies } = await round.inventory(clusters);
+  const mayReach = ({ cluster, namespace }: ReleaseAddress): boolean => coversNamespace(granted(cluster), namespace);
+  const time = event.time ? Date.parse(event.time) : undefined;
+  const receptions = await new Rollouts(round, policies).receive(image, time, mayReach);
+  config.log('info', 'push received', { ...image, source: event.source, releases: receptions.length });
+  if (!isIncomplete) return receptions;
+  throw new DavitError('incomplete', 'the push may not have reached every release; send it again', { transient: true });
+}

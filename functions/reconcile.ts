@@ -1,0 +1,31 @@
+import { DavitError, messageOf } from '../core/errors.ts';
+import type { RunListener } from '../core/plugins.ts';
+import { announcingTo, deliver } from '../core/policy/delivery.ts';
+import { Reconciler } from '../core/policy/reconciler.ts';
+import { Rollouts } from '../core/policy/rollout.ts';
+import { type Place, Round } from '../core/policy/round.ts';
+import { recordCorrection } from '../core/policy/schedule.ts';
+import type { ServerConfig } from './config.ts';
+import type { AppConfig } from './route.ts';
+
+export function listenersOf({ notify }: ServerConfig): RunListener[] {
+  return [recordCorrection, ...(notify ? [announcingTo(notify)] : [])];
+}
+
+/** It logs its errors, and passes them to `onError` too. */
+export function roundOf({ engine, limits, log }: AppConfig, task: string, onError?: (error: unknown) => void): Round {
+  return new Round(engine, limits(), ({ cluster, namespace, name }: Place, error: unknown) => {
+    const code = error instanceof DavitError ? error.code : 'internal';
+    log('error', messageOf(error), { task, code, cluster, namespace, release: name });
+    onError?.(error);
+  });
+}
+
+/** Does what is due with nobody there. Checks come last, since they alone can fill any budget. */
+export async function tick(config: AppConfig): Promise<void> {
+  const round = roundOf(config, 'tick');
+  const inventory = await round.inventory(Object.keys(config.clusters));
+  await new Rollouts(round, inventory.policies).advance();
+  if (config.notify) await deliver(round, inventory.notices, config.notify);
+  await new Reconciler(round, inventory, config.notify !== undefined).run();
+}
