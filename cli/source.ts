@@ -18,6 +18,8 @@ interface SourceSettings {
   reusesValues: boolean;
   skipCrds?: boolean;
   offline?: boolean;
+  /** For Helm, in place of the process's own. */
+  env?: NodeJS.ProcessEnv;
 }
 
 const ADDRESS = /^[a-z][a-z\d+.-]*:\/\//i;
@@ -46,6 +48,7 @@ export async function openSource(
     cluster: settings.cluster,
     skipCrds: settings.skipCrds,
     offline: settings.offline,
+    env: settings.env,
     lastValues: lastValuesOf(flags, settings.reusesValues),
     onWarning: (message: string): void => printWarning(`helm: ${message}`),
   };

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { STEPS } from '../core/plan/plan.ts';
+import type { PlanView } from '../core/plan/preview.ts';
 import type { RunView } from '../core/run/view.ts';
 
 const text = z.string();
@@ -33,3 +34,63 @@ export const runSchema = z
     errors: z.array(errorSchema),
   })
   .meta({ id: 'Run' }) satisfies z.ZodType<RunView>;
+
+export const revisionSchema = z
+  .object({
+    revision: z.int(),
+    status: text,
+    updated: text.nullable(),
+    chart: text,
+    appVersion: text,
+    description: text,
+  })
+  .meta({ id: 'Revision' });
+
+export const releaseSchema = z.object({ cluster: text, namespace: text, name: text, ...revisionSchema.shape });
+
+const objectShape = { kind: text, namespace: text.nullable(), name: text };
+
+export const planSchema = z.object({
+  namespace: text,
+  release: text,
+  action: z.enum(['install', 'upgrade', 'rollback', 'uninstall', 'none']).nullable(),
+  revision: z.int().nullable(),
+  changes: z.array(
+    runSchema.shape.changes.element.extend({
+      diff: text,
+      unchecked: text.nullable(),
+      reason: text.nullable(),
+      losesData: z.boolean(),
+    }),
+  ),
+  unchanged: z.int(),
+  hooks: z.array(z.object({ ...objectShape, event: text, unchecked: text.nullable() })),
+  order: z.array(z.object({ name: text, after: z.array(text), objects: z.array(text) })),
+  warnings: z.array(text),
+  errors: z.array(errorSchema),
+}) satisfies z.ZodType<PlanView>;
+
+export const driftSchema = z.object({
+  namespace: text,
+  release: text,
+  revision: z.int().nullable(),
+  result: z.enum(['clean', 'drifted', 'skipped', 'incomplete']),
+  reason: text.nullable(),
+  objects: z.array(
+    z.object({
+      ...objectShape,
+      state: z.enum(['missing', 'changed']),
+      fields: z.array(z.object({ path: text, wanted: z.unknown(), found: z.unknown(), manager: text.nullable() })),
+    }),
+  ),
+  warnings: z.array(text),
+});
+
+export const renderingSchema = z.object({
+  revision: z.int().describe('The revision that a deploy would write now.'),
+  isInstall: z.boolean(),
+  capabilities: z.object({
+    version: z.object({ major: text, minor: text, gitVersion: text }),
+    types: z.array(z.object({ apiVersion: text, kind: text, plural: text, namespaced: z.boolean() })),
+  }),
+});

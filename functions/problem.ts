@@ -37,6 +37,8 @@ const STATUSES: Record<string, Status> = {
   'unknown-cluster': 404,
   'wrong-method': 405,
   'namespace-terminating': 409,
+  'namespace-not-found': 422,
+  'stale-continue': 409,
   'stale-plan': 409,
   'stale-write': 409,
   'limit-exceeded': 413,

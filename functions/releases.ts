@@ -61,7 +61,7 @@ export function releaseRoutes(api: Api, config: AppConfig): void {
 }
 
 /** `POST R/VERB`, whose optional body has the goal's fields and `options`. */
-function verbRoute<Verb extends Goal['verb']>(
+function verbRoute<Verb extends 'rollback' | 'test' | 'reconcile'>(
   api: Api,
   config: AppConfig,
   verb: Verb,

@@ -23,11 +23,20 @@ import {
 } from '../runner.ts';
 import { openSource } from '../source.ts';
 import { printResult } from '../terminal.ts';
+import type { RemoteFlags } from './remote-deploy.ts';
 
 type InputFlags = RunFlags & ChartFlags & { hideNotes?: boolean; hideSecret?: boolean };
 type InstallFlags = InputFlags & { generateName?: boolean; nameTemplate?: string; replace?: boolean };
 
-export async function deploy(flags: InputFlags, name: string, source: string): Promise<void> {
+export async function deploy(
+  flags: InputFlags & RemoteFlags & { server?: string },
+  name: string,
+  source: string,
+): Promise<void> {
+  if (flags.server !== undefined)
+    return (await import('./remote-deploy.ts')).deployRemotely(flags, flags.server, name, source);
+  if (flags.cluster !== undefined || flags.noLookup)
+    throw new DavitError('invalid-option', '--cluster and --no-lookup need --server');
   await withRequest(flags, { verb: 'deploy' }, name, source, async (cluster, request) => {
     if (isDryRun(flags)) return void printPreview(flags, request, await preview(flags, cluster, request));
     const run = await follow(flags, (drive) => cluster.engine.execute(request, drive));

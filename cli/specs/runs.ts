@@ -48,7 +48,12 @@ export function runCommands(): CommandSpec[] {
       usage: 'deploy <NAME> <SOURCE>',
       summary: 'install or upgrade a release from a chart, manifests, a bundle, or - for standard input',
       example: 'davit deploy shop manifests/ -n shop --timeout 10m',
-      flags: inputFlags('deploy'),
+      flags: [
+        ...inputFlags('deploy'),
+        new Option('--server <URL>', 'render here, and have this Davit server deploy; the token is in DAVIT_TOKEN'),
+        new Option('--cluster <NAME>', "with --server, one of the server's clusters (default: default)"),
+        booleanFlag('--no-lookup', 'with --server, accept a chart that calls lookup, which finds nothing'),
+      ],
       load: async () => (await import('../commands/deploy.ts')).deploy,
     },
     {

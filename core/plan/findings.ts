@@ -9,6 +9,7 @@ import { isRefusal } from '../run/refusal.ts';
 import type { Workspace } from '../run/workspace.ts';
 import { fingerprintOf, stalePlan } from './approval.ts';
 import { firstLoss } from './crd-loss.ts';
+import { surveyPart } from './parts.ts';
 import type { Target } from './plan.ts';
 
 /**
@@ -20,12 +21,14 @@ export type Finding = 'missing' | 'current' | 'outdated' | 'left' | 'unapproved'
 /** Looks at the targets, and fails with every one that exists and is not ours to change. */
 export async function surveyTargets(workspace: Workspace, targets: Target[]): Promise<void> {
   const { stage } = workspace;
-  await survey(workspace, stage.survey, targets, async (target, live) => {
-    const finding = await heldToApproval(workspace, target, live, await assess(workspace, target, live));
-    // Writes carry the version that was read, so an old copy can cost a request but never do harm.
-    if (live && finding === 'outdated') workspace.memory.live.set(keyOf(target), live);
-    return finding;
-  });
+  const look = (some: Target[]): Promise<void> =>
+    survey(workspace, stage.survey, some, async (target, live) => {
+      const finding = await heldToApproval(workspace, target, live, await assess(workspace, target, live));
+      // Writes carry the version that was read, so an old copy can cost a request but never do harm.
+      if (live && finding === 'outdated') workspace.memory.live.set(keyOf(target), live);
+      return finding;
+    });
+  await (workspace.part ? surveyPart(workspace, workspace.part, targets, look) : look(targets));
   stage.surveyedAt = workspace.clock.now();
   const refusals = targets.flatMap((target) => {
     const finding = stage.survey.findings[keyOf(target)];

@@ -5,12 +5,17 @@ import { settleAll } from '../promises.ts';
 import type { HelmRecord } from '../release/record.ts';
 import { recordFailure } from '../run/failure.ts';
 import { recordOf } from '../run/operations/revisions.ts';
+import { Part } from '../run/part.ts';
 import type { RunError } from '../run/run.ts';
 import { type Change, changeOf } from '../run/view.ts';
 import type { Workspace } from '../run/workspace.ts';
 import { type Foreseen, Foresight } from './foresight.ts';
-import type { Plan, Target } from './plan.ts';
+import { learnSecrets, recallLive, SurveyUnfinished } from './parts.ts';
+import type { Operation, Plan, Target } from './plan.ts';
 import { plan } from './planner.ts';
+
+/** A read, a dry run, and one more that a strategy may need. */
+const WRITE_REQUESTS = 3;
 
 export interface PlannedChange extends Change {
   /** Unified, of the object as YAML, with no value of a Secret. */
@@ -59,8 +64,8 @@ export async function preview(workspace: Workspace, check: 'client' | 'server'):
   try {
     stage.plan = await plan(workspace);
   } catch (error) {
-    if (!(error instanceof AggregateError)) throw error;
-    recordFailure(workspace, error);
+    if (error instanceof AggregateError) recordFailure(workspace, error);
+    else if (!(error instanceof SurveyUnfinished)) throw error;
     return {
       ...about,
       action: null,
@@ -76,23 +81,49 @@ export async function preview(workspace: Workspace, check: 'client' | 'server'):
   const graph = stage.plan;
   const targetAt = (index: number): Target => graph.targets[index] as Target;
   const foresight = new Foresight(workspace, graph, check === 'server');
-  const writes = graph.operations.flatMap((op) => (op.type === 'apply' || op.type === 'delete' ? [op] : []));
-  const hooks = graph.operations.flatMap((op) => (op.type === 'hook' ? [op] : []));
-  const [foreseen, excuses] = await settleAll([
-    settleAll(
-      writes.map(({ type, target }) =>
-        budget.turn(() => foresight[type === 'apply' ? 'ofApply' : 'ofDelete'](targetAt(target))),
+  const { part = new Part() } = workspace;
+  const isWrite = (op: Operation): op is Extract<Operation, { type: 'apply' | 'delete' }> =>
+    op.type === 'apply' || op.type === 'delete';
+  const allWrites = graph.operations.filter(isWrite);
+  const open = [...allWrites, ...graph.operations.filter((op) => op.type === 'hook')].slice(part.position.done);
+  const writes: typeof allWrites = [];
+  const hooks: Extract<Operation, { type: 'hook' }>[] = [];
+  const foreseen: (Foreseen | undefined)[] = [];
+  const excuses: (string | undefined)[] = [];
+  part.position.done += await part.slices(open, WRITE_REQUESTS, async (slice) => {
+    const [written, hooked] = [slice.filter(isWrite), slice.filter((op) => op.type === 'hook')];
+    if (part.isLater)
+      await recallLive(
+        workspace,
+        written.map(({ target }) => targetAt(target)),
+      );
+    const [outcomes, reasons] = await settleAll([
+      settleAll(
+        written.map(({ type, target }) =>
+          budget.turn(() => foresight[type === 'apply' ? 'ofApply' : 'ofDelete'](targetAt(target))),
+        ),
       ),
-    ),
-    settleAll(hooks.map(({ target }) => budget.turn(() => foresight.ofHook(targetAt(target))))),
-  ]);
+      settleAll(hooked.map(({ target }) => budget.turn(() => foresight.ofHook(targetAt(target))))),
+    ]);
+    writes.push(...written);
+    hooks.push(...hooked);
+    foreseen.push(...outcomes);
+    excuses.push(...reasons);
+  });
+  if (part.isLater && writes.length > 0)
+    await learnSecrets(
+      workspace,
+      graph.targets.filter(({ role }) => role !== 'hooks'),
+    );
   // Only now does the redactor know the live values of every Secret.
   const changes = writes.flatMap(({ target }, at) =>
     foreseen[at] ? [plannedChange(workspace, targetAt(target), foreseen[at])] : [],
   );
   if (stage.deleteLast !== undefined)
     changes.push(plannedChange(workspace, targetAt(stage.deleteLast), { action: 'delete' }));
-  const written = writes.filter(({ target }, at) => foreseen[at] && targetAt(target).role === 'objects');
+  const isObject = ({ target }: { target: number }): boolean => targetAt(target).role === 'objects';
+  const unwritten = graph.targets.filter(({ role }) => role === 'objects').length - allWrites.filter(isObject).length;
+  const idle = writes.filter((write, at) => !foreseen[at] && isObject(write));
   const opening = graph.operations.find((operation) => operation.type === 'open-revision');
   const otherwise = stage.goal.verb === 'uninstall' ? 'uninstall' : 'none';
   return {
@@ -100,7 +131,7 @@ export async function preview(workspace: Workspace, check: 'client' | 'server'):
     action: (opening?.status.replace('pending-', '') ?? otherwise) as PlanView['action'],
     revision: graph.revision,
     changes,
-    unchanged: graph.targets.filter(({ role }) => role === 'objects').length - written.length,
+    unchanged: idle.length + (part.isCut ? 0 : unwritten),
     hooks: hooks.map(({ target, event }, at) => {
       const { kind, namespace = null, name } = targetAt(target);
       return { event, kind, namespace, name, unchecked: excuses[at] ?? null };

@@ -10,10 +10,12 @@ import { settleAll } from '../promises.ts';
 import type { Revision } from '../release/history.ts';
 import { Interruption } from '../run/interruption.ts';
 import { isStale } from '../run/operations/refusals.ts';
+import { Part } from '../run/part.ts';
 import type { Workspace } from '../run/workspace.ts';
 import type { Finding } from './findings.ts';
 import { Chain } from './graph.ts';
 import { addGroups } from './groups.ts';
+import { COMPARE_REQUESTS, learnSecrets } from './parts.ts';
 import { holdingsOf } from './past.ts';
 import { type Plan, planOn, type Target } from './plan.ts';
 import { addWait } from './sequence.ts';
@@ -92,9 +94,17 @@ export async function planReconcile(workspace: Workspace, revisions: Revision[])
 export async function findDrift(workspace: Workspace, last: Revision): Promise<ObjectDrift[]> {
   const { objects } = await placeDeployed(workspace, last);
   const seen = new Map<Target, Drift | undefined>();
-  await survey(workspace, { findings: {}, cursors: {} }, objects, async (target, live) => {
-    seen.set(target, await inspect(workspace, target, live));
-  });
+  const { part = new Part() } = workspace;
+  part.position.done += await part.slices(objects.slice(part.position.done), COMPARE_REQUESTS, (slice) =>
+    survey(workspace, { findings: {}, cursors: {} }, slice, async (target, live) => {
+      seen.set(target, await inspect(workspace, target, live));
+    }),
+  );
+  if ([...seen.values()].some(Boolean))
+    await learnSecrets(
+      workspace,
+      objects.filter((target) => !seen.has(target)),
+    );
   // Only now does the redactor know the live values of every Secret.
   return objects.flatMap((target): ObjectDrift[] => {
     const drift = seen.get(target);

@@ -92,18 +92,18 @@ function historyOf(kube: KubeClient, release: ReleaseAddress): History {
 }
 
 /** A large revision whose run was killed while storing it still has a status to show. */
-function wholeOrHead(history: History, revision: number): ReturnType<History['read']> {
+export function wholeOrHead(history: History, revision: number): ReturnType<History['read']> {
   return history.read(revision).catch((error: unknown) => {
     if (hasCode(error, 'incomplete-record')) return history.head(revision);
     throw error;
   });
 }
 
-function newestOf(sorted: Revision[]): Revision[] {
+export function newestOf(sorted: Revision[]): Revision[] {
   return [...new Map(sorted.map((revision) => [`${revision.namespace}/${revision.release}`, revision])).values()];
 }
 
-async function readEach<Entry>(
+export async function readEach<Entry>(
   revisions: Revision[],
   read: (revision: Revision) => Promise<Entry>,
 ): Promise<Listing<Entry>> {

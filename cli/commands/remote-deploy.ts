@@ -1,0 +1,108 @@
+import { systemClock } from '../../core/clock.ts';
+import { DavitError } from '../../core/errors.ts';
+import type { PlanView } from '../../core/plan/preview.ts';
+import { checkAddress } from '../../core/release/address.ts';
+import type { RunEvent, RunView } from '../../core/run/view.ts';
+import { planSchema, renderingSchema, runSchema } from '../../functions/answers.ts';
+import { continueSchema } from '../../functions/paging.ts';
+import { parseBoolean } from '../../functions/scalars.ts';
+import { SETTINGS, SETTINGS_OF, type Settings } from '../../functions/settings.ts';
+import type { ChartFlags } from '../chart-flags.ts';
+import { CLUSTER } from '../cluster.ts';
+import { flagOf } from '../flags.ts';
+import { globalsOf } from '../global-flags.ts';
+import { summaryOf } from '../progress.ts';
+import { Remote } from '../remote.ts';
+import { bundleFor } from '../remote-source.ts';
+import { credentialFor } from '../remote-token.ts';
+import { follow, isDryRun, printPreview, printRun, type RunFlags, workOf } from '../runner.ts';
+import { printNote } from '../terminal.ts';
+
+export type RemoteFlags = RunFlags & ChartFlags & { cluster?: string; noLookup?: boolean };
+
+const LOOK_MS = 500;
+const REFUSED: Record<string, string> = {
+  reuseValues: 'a server gives out no values',
+  resetThenReuseValues: 'a server gives out no values',
+  stepSeconds: 'the server has its own budget',
+  stepRequests: 'the server has its own budget',
+  plugin: 'the server has its own plugins',
+  kubeContext: "choose one of the server's clusters with --cluster",
+  kubeApiserver: "choose one of the server's clusters with --cluster",
+  kubeAsUser: 'the server chooses the account',
+};
+
+/** `davit deploy --server`, which reads no kubeconfig. */
+export async function deployRemotely(flags: RemoteFlags, server: string, name: string, source: string): Promise<void> {
+  const [refused, reason] = Object.entries(REFUSED).find(([flag]) => flags[flag as keyof RemoteFlags]) ?? [];
+  if (refused) throw new DavitError('invalid-option', `${flagOf(refused)} cannot be used with --server: ${reason}`);
+  const work = workOf(flags, { verb: 'deploy' });
+  const release = { cluster: flags.cluster ?? CLUSTER, namespace: globalsOf(flags).namespace ?? 'default', name };
+  checkAddress(release);
+  const remote = new Remote(server, credentialFor(server, process.env));
+  const path = `/v1/clusters/${release.cluster}/namespaces/${release.namespace}/releases/${name}`;
+  const rendering = await remote.call('GET', `${path}/rendering`, renderingSchema);
+  const bundle = await bundleFor(source, flags, { release, skipCrds: work.options?.crds === 'skip' }, rendering);
+  const body = { bundle, options: { ...settingsOf(flags), historyMax: work.options?.historyMax } };
+  if (isDryRun(flags)) {
+    return void printPreview(
+      flags,
+      { ...work, release },
+      { ...(await wholePlan(remote, path, body)), record: undefined },
+    );
+  }
+  const run = await follow(flags, async ({ cancel, onEvent }) => {
+    let run = await remote.call('PUT', path, runSchema, body);
+    const runPath = `/v1/runs/${encodeURIComponent(run.id)}`;
+    printNote(`Submitted run ${run.id}`);
+    for (;;) {
+      for (const event of eventsOf(run)) onEvent?.(event);
+      if (run.finishedAt) return run;
+      await systemClock.sleep(LOOK_MS);
+      run = await (cancel?.aborted
+        ? remote.call('POST', `${runPath}/cancel`, runSchema)
+        : remote.call('GET', runPath, runSchema));
+    }
+  });
+  printRun(flags, run, [summaryOf(run)]);
+}
+
+/** The flags, which are all text, as the types that a JSON body has. */
+function settingsOf(flags: Settings): Settings {
+  const given = SETTINGS_OF.deploy.filter((name) => flags[name] !== undefined);
+  return Object.fromEntries(
+    given.map((name) => {
+      const text = String(flags[name]);
+      const { type } = SETTINGS[name];
+      return [name, type === 'boolean' ? parseBoolean(text, flagOf(name)) : type === 'integer' ? Number(text) : text];
+    }),
+  );
+}
+
+async function wholePlan(remote: Remote, path: string, body: unknown): Promise<PlanView> {
+  const schema = planSchema.extend({ continue: continueSchema });
+  const parts: PlanView[] = [];
+  for (let query = ''; ; ) {
+    const { continue: token, ...part } = await remote.call('POST', `${path}/plan${query}`, schema, body);
+    parts.push(part);
+    if (token) query = `?${new URLSearchParams({ continue: token })}`;
+    else {
+      return {
+        ...part,
+        changes: parts.flatMap(({ changes }) => changes),
+        hooks: parts.flatMap(({ hooks }) => hooks),
+        unchanged: parts.reduce((sum, { unchanged }) => sum + unchanged, 0),
+        warnings: [...new Set(parts.flatMap(({ warnings }) => warnings))],
+        errors: parts.flatMap(({ errors }) => errors),
+      };
+    }
+  }
+}
+
+/** All that a run has come to so far. Progress shows each line only once. */
+function eventsOf({ changes, waitingFor }: RunView): RunEvent[] {
+  return [
+    ...changes.map((change) => ({ type: 'change', change }) as const),
+    ...waitingFor.map((waiting) => ({ type: 'waiting', ...waiting }) as const),
+  ];
+}

@@ -1,0 +1,45 @@
+import { Base64 } from 'js-base64';
+import * as z from 'zod';
+import type { AppConfig } from './route.ts';
+
+const SPARE_REQUESTS = 5;
+
+export const pageQuery = z.strictObject({
+  limit: z.coerce.number().int().min(1).max(500).default(100),
+  continue: z.base64url().optional(),
+});
+
+export const continueSchema = z
+  .string()
+  .nullable()
+  .describe('Send it as `continue` for the next part. Null after the last.');
+
+export interface Page<T> {
+  items: T[];
+  continue: string | null;
+}
+
+/**
+ * The items after the one that the token names, as many as the limit and the host's budget allow at `cost` requests
+ * each. A token holds a key, so items that come and go between pages shift nothing.
+ */
+export function pageOf<T>(
+  { limits }: AppConfig,
+  query: z.infer<typeof pageQuery>,
+  items: T[],
+  {
+    keyOf,
+    cost,
+    spent = 0,
+    descending = false,
+  }: { keyOf(item: T): string; cost: number; spent?: number; descending?: boolean },
+): Page<T> {
+  const compare = (a: string, b: string): number => (Number(a > b) - Number(a < b)) * (descending ? -1 : 1);
+  const after = query.continue && Base64.decode(query.continue);
+  const rest = items
+    .filter((item) => !after || compare(keyOf(item), after) > 0)
+    .sort((a, b) => compare(keyOf(a), keyOf(b)));
+  const affordable = Math.floor(((limits().requests ?? Infinity) - SPARE_REQUESTS - spent) / cost);
+  const page = rest.slice(0, Math.max(1, Math.min(query.limit, affordable)));
+  return { items: page, continue: page.length < rest.length ? Base64.encodeURL(keyOf(page.at(-1) as T)) : null };
+}

@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import { stringifyJson } from '../core/json.ts';
+import { capabilitiesOf } from '../core/kube/capabilities.ts';
+import { intentOf } from '../core/plan/intent.ts';
+import { History } from '../core/release/history.ts';
+import { Part } from '../core/run/part.ts';
+import { driftSchema, planSchema, renderingSchema } from './answers.ts';
+import { checkGranted, releaseOf } from './auth/scope.ts';
+import { continueSchema } from './paging.ts';
+import { readQuery } from './request.ts';
+import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
+import { settingsQuerySchema } from './schemas.ts';
+import { runOptionsOf, SETTINGS_OF } from './settings.ts';
+import { DEPLOY_BODY, readDeploy } from './submission.ts';
+
+const DEPLOY = { verb: 'deploy' } as const;
+const partQuery = z.strictObject({ continue: z.string().optional() });
+
+/** The reads that compare a release with the cluster, or prepare a deploy. None writes anything. */
+export function rehearsalRoutes(api: Api, config: AppConfig): void {
+  const { engine, limits } = config;
+  const planQuery = settingsQuerySchema(SETTINGS_OF.deploy).extend(partQuery.shape);
+  route(
+    api,
+    {
+      method: 'post',
+      path: `${RELEASE}/plan`,
+      summary: 'Show what a deploy would do',
+      request: { query: planQuery, body: DEPLOY_BODY },
+      responses: { 200: json('The plan, or a part of it.', planSchema.extend({ continue: continueSchema })) },
+    },
+    async (context) => {
+      const caller = context.get('caller');
+      const release = releaseOf(config, context, 'read');
+      const { continue: token, ...query } = readQuery(context.req, planQuery);
+      const part = await Part.continuing(limits(), token);
+      const { bundle, settings } = await readDeploy(config, context.req, query);
+      const options = runOptionsOf(settings, String);
+      // The diff would show objects that are no part of the release.
+      if (options.takeOwnership) checkGranted(caller, 'deploy', release.cluster, release.namespace);
+      const request = { release, goal: DEPLOY, bundle, options, startedBy: caller.name };
+      const { record: _, ...view } = await engine.preview(request, { check: 'server', part });
+      return context.json({ ...view, continue: await part.token() });
+    },
+  );
+
+  route(
+    api,
+    {
+      method: 'get',
+      path: `${RELEASE}/drift`,
+      summary: 'Compare the cluster with the deployed revision',
+      request: { query: partQuery },
+      responses: { 200: json('The drift, or a part of it.', driftSchema.extend({ continue: continueSchema })) },
+    },
+    async (context) => {
+      const release = releaseOf(config, context, 'read');
+      const part = await Part.continuing(limits(), readQuery(context.req, partQuery).continue);
+      const report = await engine.drift(release, part);
+      // Only the last part can say that the release is clean, and only if no part has found drift.
+      if (report.result === 'drifted') part.position.notes = 'd';
+      const soFar = part.position.notes ? 'drifted' : part.isCut ? 'incomplete' : 'clean';
+      const answer = {
+        ...report,
+        result: report.result === 'skipped' ? 'skipped' : soFar,
+        continue: await part.token(),
+      };
+      // A field may hold a number too large for JSON.stringify.
+      return context.body(stringifyJson(answer), 200, { 'Content-Type': 'application/json' });
+    },
+  );
+
+  route(
+    api,
+    {
+      method: 'get',
+      path: `${RELEASE}/rendering`,
+      summary: 'Get what a chart is to be rendered against',
+      responses: { 200: json("The next revision, and the cluster's version and types.", renderingSchema) },
+    },
+    async (context) => {
+      const release = releaseOf(config, context, 'read');
+      const kube = await engine.kube(release.cluster, release.namespace);
+      const [revisions, capabilities] = await Promise.all([
+        new History(kube, release, kube.clock).list(),
+        capabilitiesOf(kube),
+      ]);
+      const isInstall = intentOf(DEPLOY, revisions, { labels: {} }).action === 'install';
+      return context.json({ revision: (revisions.at(-1)?.number ?? 0) + 1, isInstall, capabilities });
+    },
+  );
+}
