@@ -1,0 +1,94 @@
+import type { Container } from '../core/container.ts';
+import { Engine } from '../core/engine.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Connection } from '../core/kube/transport.ts';
+import { MAX_BYTES } from '../core/manifest/limits.ts';
+import type { Clusters, Scheduler, Store } from '../core/plugins.ts';
+import type { Limits } from '../core/run/budget.ts';
+import { parseRunId } from '../core/run/run.ts';
+import { defaultContainer } from '../plugins/defaults.ts';
+import { servedRelease } from './auth/scope.ts';
+import { configuredClusters } from './clusters.ts';
+import type { Access, ServerConfig } from './config.ts';
+import type { CloudEvent } from './events/cloud-event.ts';
+import type { Log } from './log.ts';
+import { listenersOf, tick } from './reconcile.ts';
+import type { AppConfig } from './route.ts';
+import { invokeRun } from './steps/invocation.ts';
+
+const TIDY_EVERY_MS = 3_600_000;
+
+/** What differs from host to host. */
+export interface HostParts {
+  config: ServerConfig;
+  /** Called once for each cluster, when it is first needed. */
+  connect(access: Access): Promise<Connection>;
+  store: Store;
+  scheduler: Scheduler;
+  /** Asked anew for each invocation, read and tick. */
+  limits(): Limits;
+  log: Log;
+  /** False where replies are buffered: the event stream then returns what is new, and closes. */
+  streams: boolean;
+  /** In place of 64 MiB. */
+  maxBodyBytes?: number;
+  /** Aborted when the host shuts down. */
+  handBack?: AbortSignal;
+  /** In place of the standard set of plugins. */
+  containerOf?(clusters: Clusters): Container;
+}
+
+/** What a server does apart from HTTP. A function that answers no requests starts sooner with this alone. */
+export interface Tasks {
+  config: AppConfig;
+  /** One invocation, for the scheduler. If it rejects, the scheduler is to call again. */
+  work(runId: string): Promise<void>;
+  /** Restarts the runs that nobody is working on. It logs its errors, and does not reject. */
+  sweep(): Promise<void>;
+  /** What a schedule calls, about once a minute. It logs its errors, and does not reject. */
+  tick(): Promise<void>;
+  /** An event that the host vouches for, so no grant is asked for. If it rejects, it is to be sent again. */
+  event(event: CloudEvent): Promise<void>;
+}
+
+export function createTasks(parts: HostParts): Tasks {
+  const { store, scheduler, limits, log, streams, maxBodyBytes = MAX_BYTES, handBack } = parts;
+  const container = (parts.containerOf ?? defaultContainer)(configuredClusters(parts.config, parts.connect));
+  container
+    .register('store', store)
+    .register('scheduler', scheduler)
+    .provide('choices', { ...container.service('choices'), store: store.name, scheduler: scheduler.name })
+    .provide('served', parts.config.clusters)
+    .provide('listeners', [...container.service('listeners'), ...listenersOf(parts.config)]);
+  const engine = new Engine(container);
+  const config: AppConfig = { ...parts.config, engine, limits, log, streams, maxBodyBytes, handBack };
+
+  /** One cluster's trouble holds up no other. */
+  const inEachCluster = async (task: string, act: (cluster: string) => Promise<unknown>): Promise<void> => {
+    await Promise.all(
+      Object.keys(config.clusters).map((cluster) =>
+        act(cluster).catch((error: unknown) => log('error', messageOf(error), { task, cluster })),
+      ),
+    );
+  };
+  let tidiedAt = -Infinity;
+
+  return {
+    config,
+    async work(runId: string): Promise<void> {
+      servedRelease(config, parseRunId(runId).release);
+      await invokeRun(config, runId);
+    },
+    sweep: (): Promise<void> =>
+      inEachCluster('sweep', (cluster) =>
+        engine.sweep(cluster, (run, error) => log('error', messageOf(error), { run })),
+      ),
+    event: async (event: CloudEvent): Promise<void> => (await import('./events/routes.ts')).takeEvent(config, event),
+    async tick(): Promise<void> {
+      await tick(config).catch((error: unknown) => log('error', messageOf(error), { task: 'tick' }));
+      if (Date.now() - tidiedAt < TIDY_EVERY_MS) return;
+      tidiedAt = Date.now();
+      await inEachCluster('remove old runs', (cluster) => engine.removeOldRuns(cluster));
+    },
+  };
+}
