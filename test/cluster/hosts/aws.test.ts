@@ -86,7 +86,7 @@ describe('the dynamodb store, beyond the suite,', () => {
   });
 
   test('reads consistently, follows pages, and reads again when it meets a save half done', async () => {
-    const { runs, run } = setUp(1_500_000);
+    const { runs, run } = setUp(1_200_000);
     await runs.save(run, undefined);
     const part = (stamp: string) => ({ stamp: { S: stamp }, partCount: { N: '2' } });
     answerWith({ status: 200, body: { Items: [part('old'), part('new')] } });

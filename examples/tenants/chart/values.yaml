@@ -1,0 +1,3 @@
+plan: free
+replicas: 1
+image: nginx:1.27

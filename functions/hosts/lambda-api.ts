@@ -1,0 +1,8 @@
+import { handle, type LambdaEvent } from 'hono/aws-lambda';
+import { createService } from '../service.ts';
+import { lambdaParts, timed } from './lambda.ts';
+
+const answer = handle(createService(lambdaParts(process.env)).app);
+
+/** For API Gateway. */
+export const handler = timed((event: LambdaEvent) => answer(event));

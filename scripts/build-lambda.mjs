@@ -1,0 +1,35 @@
+// Bundles what serverless.yml and examples/tenants package, into dist/lambda of each. Given a folder, it builds there.
+import { rm } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const project = fileURLToPath(new URL('..', import.meta.url));
+const root = resolve(process.argv[2] ?? project);
+
+async function bundle(service, entryPoints) {
+  const outdir = resolve(root, service, 'dist/lambda');
+  await rm(outdir, { recursive: true, force: true });
+  await build({
+    absWorkingDir: project,
+    entryPoints,
+    outdir,
+    outExtension: { '.js': '.mjs' },
+    bundle: true,
+    splitting: true,
+    minify: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20',
+    logLevel: 'warning',
+    // Bundled CommonJS packages call `require` for Node's own modules.
+    banner: {
+      js: "import { createRequire as __require } from 'node:module'; const require = __require(import.meta.url);",
+    },
+  });
+}
+
+await Promise.all([
+  bundle('.', { api: 'functions/hosts/lambda-api.ts', workers: 'functions/hosts/lambda-workers.ts' }),
+  bundle('examples/tenants', { handler: 'examples/tenants/handler.ts' }),
+]);
