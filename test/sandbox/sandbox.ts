@@ -11,7 +11,7 @@ export interface Sandbox {
 }
 
 /** The kubelet runs in this process, so the caller must not block its event loop. */
-export async function startSandbox(): Promise<Sandbox> {
+export async function startSandbox(): Promise<Sandbox & { restartApiServer(): Promise<void> }> {
   const programs = await findPrograms();
   const workspace = new Workspace();
   let kubelet: Kubelet | undefined;
@@ -24,7 +24,7 @@ export async function startSandbox(): Promise<Sandbox> {
     kubelet = new Kubelet(state, systemToken);
     await kubelet.start();
     writeFileSync(stateFile(state), JSON.stringify(state, null, 2), { mode: 0o600 });
-    return { state, stop };
+    return { state, stop, restartApiServer: () => workspace.restart(programs['kube-apiserver']) };
   } catch (error) {
     await stop();
     throw error;

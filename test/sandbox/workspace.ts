@@ -43,12 +43,21 @@ export class Workspace {
       this.#failure ??= error;
     });
     child.on('exit', (code, signal) => {
-      this.#children.delete(child);
-      if (this.#reaper.stdin.writableEnded) return;
+      if (!this.#children.delete(child) || this.#reaper.stdin.writableEnded) return;
       this.#report();
       const tail = readFileSync(logFile, 'utf8').split('\n').slice(-15).join('\n');
       this.#failure ??= new Error(`${name} ended with ${signal ?? code}:\n${tail}`);
     });
+  }
+
+  /** Kills a server, and starts it again as it was. */
+  async restart(program: string): Promise<void> {
+    const child = [...this.#children].find(({ spawnfile }) => spawnfile === program);
+    if (!child) throw new Error(`${program} is not running.`);
+    this.#children.delete(child);
+    child.kill('SIGKILL');
+    await once(child, 'exit');
+    this.start(program, child.spawnargs.slice(1));
   }
 
   /** Throws, with the end of its log, if a server has ended. */
