@@ -24,7 +24,7 @@ provider:
 
 package:
   excludeDevDependencies: false
-  patterns: ['!**', 'dist/lambda/**']
+  patterns: ["!**", "dist/lambda/**"]
 
 functions:
   api:
@@ -33,7 +33,7 @@ functions:
     timeout: 29
     environment: ${self:custom.resources}
     events:
-      - httpApi: '*'
+      - httpApi: "*"
 
   steps:
     handler: dist/lambda/workers.steps
@@ -103,7 +103,7 @@ resources:
         PolicyName: runs-and-steps
         Roles: [{ Ref: IamRoleLambdaExecution }]
         PolicyDocument:
-          Version: '2012-10-17'
+          Version: "2012-10-17"
           Statement:
             # A transaction needs the rights for the writes in it, and none of its own.
             - Effect: Allow

@@ -1,7 +1,7 @@
 # What is yours in a deployment of serverless.yml. Copy it, and pass --param settings=FILE.
 environment:
   # CloudFormation looks this up in Secrets Manager, so the token is in no template.
-  DAVIT_TOKEN: '{{resolve:secretsmanager:davit-token}}'
+  DAVIT_TOKEN: "{{resolve:secretsmanager:davit-token}}"
   DAVIT_CONFIG: |
     clusters:
       default:

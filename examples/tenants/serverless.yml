@@ -24,7 +24,7 @@ functions:
     timeout: 300
     memorySize: 1024
     # It holds bin/helm. Lambda unpacks a layer into /opt, and /opt/bin is on PATH.
-    layers: ['${param:layer}']
+    layers: ["${param:layer}"]
     environment:
       EKS_CLUSTER: ${param:cluster}
       # Helm keeps its caches there, and only /tmp can be written.
