@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 
-/** A folder with the given files, by relative path. It is removed when the calling test ends. */
-export function tempDir(files: Record<string, string | Uint8Array> = {}): string {
+/** A folder with the given files, by relative path. It goes when the test ends; a concurrent one gives its own hook. */
+export function tempDir(files: Record<string, string | Uint8Array> = {}, onFinished = onTestFinished): string {
   const dir = mkdtempSync(join(tmpdir(), 'davit-test-'));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  onFinished(() => rmSync(dir, { recursive: true, force: true }));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(dir, name)), { recursive: true });
     writeFileSync(join(dir, name), content);

@@ -3,12 +3,14 @@ import { loadAll } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import type { Loose } from '../../sandbox/api.ts';
 import { api } from '../../support/cluster.ts';
-import { davit, ok } from '../../support/commands.ts';
+import { davit, helm, ok } from '../../support/commands.ts';
 import { CORPUS_RELEASES, corpusFile } from '../../support/corpus.ts';
+import { manifestOf, tempDir } from '../../support/files.ts';
 import { historyOf } from '../../support/history.ts';
 import { collectionOf, namespaceObject, pathOf, withMetadata } from '../../support/objects.ts';
-import { remove } from '../../support/release.ts';
+import { remove, TestRelease } from '../../support/release.ts';
 import { until } from '../../support/until.ts';
+import { driftOf } from '../drift/checks.ts';
 
 function read(file: string): Loose[] {
   return loadAll(readFileSync(file, 'utf8'), { json: true }).filter(Boolean);
@@ -59,8 +61,10 @@ function expectRolledOut({ kind, metadata, spec, status }: Loose): void {
 
 async function expectCluster(name: string, manifest: Loose[], everything: Loose[]): Promise<void> {
   const members = new Map(manifest.filter((object) => !isHook(object)).map((object) => [pathOf(object, name), object]));
-  const leftovers = everything.filter(outlivesRelease).map((object) => pathOf(object, name));
-  const paths = [...new Set(everything.map((object) => pathOf(object, name)))];
+  // Whether such a hook is still there depends on how long the test has taken.
+  const lasting = everything.filter((object) => !(outlivesRelease(object) && object.spec?.ttlSecondsAfterFinished));
+  const leftovers = lasting.filter(outlivesRelease).map((object) => pathOf(object, name));
+  const paths = [...new Set(lasting.map((object) => pathOf(object, name)))];
   const found = new Map(await Promise.all(paths.map(async (path) => [path, await api.find(path)] as const)));
   // Only an uninstall waits for what it deletes to be gone.
   const present = paths.filter(
@@ -90,9 +94,41 @@ async function clear(name: string, everything: Loose[]): Promise<string[]> {
   return outer;
 }
 
+/** Helm takes CRDs that its templates need only from `crds/`, and only a subchart's stay out of its record. */
+function helmChartOf({ name, onFinished }: TestRelease, objects: Loose[]): string {
+  const crds = name === 'kube-prometheus-stack' ? objects.filter(isCrd) : [];
+  const files = {
+    'Chart.yaml': 'apiVersion: v2\nname: app\nversion: 1.0.0\n',
+    'manifest.txt': manifestOf(...objects.filter((object) => !crds.includes(object))),
+    'templates/all.yaml': '{{ .Files.Get "manifest.txt" }}',
+    'charts/crds/Chart.yaml': 'apiVersion: v2\nname: crds\nversion: 1.0.0\n',
+    ...Object.fromEntries(crds.map((crd) => [`charts/crds/crds/${crd.metadata.name}.yaml`, manifestOf(crd)])),
+  };
+  return tempDir(files, onFinished);
+}
+
+/** The CRDs outlive each install, so only the first pays for them. */
+async function expectNoDriftAfterInstalls(release: TestRelease, file: string, objects: Loose[]): Promise<void> {
+  const { name } = release;
+  const expectNoDrift = async (installer: string) => {
+    expect(await driftOf(release), installer).toEqual([]);
+    await release.uninstall({ hooks: false });
+  };
+  for (const strategy of ['server-side', 'three-way-merge', 'force-replace']) {
+    await release.deploy(readFileSync(file, 'utf8'), { strategy, hooks: false, waiter: 'hook-only' });
+    await expectNoDrift(strategy);
+  }
+  const chart = helmChartOf(release, objects);
+  for (const method of ['--server-side=true', '--server-side=false']) {
+    await ok(helm('install', name, chart, '-n', name, '--no-hooks', method));
+    await expectNoDrift(`helm ${method}`);
+  }
+}
+
 describe.concurrent('the corpus', () => {
   test.for(CORPUS_RELEASES)(
-    '%s installs, upgrades, rolls back and uninstalls',
+    '%s installs, upgrades, rolls back and uninstalls, and never shows drift',
+    { timeout: 600_000 },
     async (name, { skip, onTestFinished }) => {
       const [first, second] = [corpusFile({ skip }, name, 'v1'), corpusFile({ skip }, name, 'v2')];
       const [v1, v2] = [read(first), read(second)];
@@ -100,22 +136,28 @@ describe.concurrent('the corpus', () => {
       for (const path of await clear(name, everything)) await until(async () => !(await api.find(path)));
       onTestFinished(async () => void (await clear(name, everything)));
       const flags = ['-n', name, '--wait', '--timeout', '90s'];
+      const release = new TestRelease(onTestFinished, name, name);
 
       await ok(davit('deploy', name, first, ...flags));
       await expectCluster(name, v1, everything);
       expect(await historyOf(name, name)).toEqual(['1 deployed']);
+      expect(await driftOf(release)).toEqual([]);
 
       await ok(davit('deploy', name, second, ...flags));
       await expectCluster(name, v2, everything);
       expect(await historyOf(name, name)).toEqual(['1 superseded', '2 deployed']);
+      expect(await driftOf(release)).toEqual([]);
 
       await ok(davit('rollback', name, ...flags));
       await expectCluster(name, v1, everything);
       expect(await historyOf(name, name)).toEqual(['1 superseded', '2 superseded', '3 deployed']);
+      expect(await driftOf(release)).toEqual([]);
 
       await ok(davit('uninstall', name, ...flags));
       await expectCluster(name, [], everything);
       expect(await historyOf(name, name)).toEqual([]);
+
+      await expectNoDriftAfterInstalls(release, first, v1);
     },
   );
 });
