@@ -32,7 +32,7 @@ const HELMS_OWN = [
 function serveCommand(): CommandSpec {
   return {
     usage: 'serve',
-    summary: 'serve the HTTP API, behind the bearer token in DAVIT_TOKEN',
+    summary: 'serve the HTTP API, for DAVIT_TOKEN and the callers in DAVIT_CONFIG',
     example: "davit serve --port 8080 --namespaces 'shop,tenant-*'",
     flags: [
       integerFlag('--port', 'the port, or 0 for any free one', 0, 65535).default(8080),

@@ -34,7 +34,9 @@ export const bundleSchema: z.ZodType<Bundle> = z.strictObject({
       notes: z.string().optional(),
       revision: z.int().positive().optional(),
       reusedValues: z.boolean().optional(),
-      order: chartOrderSchema(0).optional(),
+      order: chartOrderSchema(0)
+        .meta({ type: 'object', description: 'The order of subcharts, as `davit bundle` writes it.' })
+        .optional(),
     })
     .optional(),
 });

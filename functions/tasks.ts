@@ -43,8 +43,8 @@ export interface Tasks {
   config: AppConfig;
   /** One invocation, for the scheduler. If it rejects, the scheduler is to call again. */
   work(runId: string): Promise<void>;
-  /** Restarts the runs that nobody is working on. It logs its errors, and does not reject. */
-  sweep(): Promise<void>;
+  /** Restarts the runs that nobody is working on, by default in every cluster. It logs its errors, and does not reject. */
+  sweep(cluster?: string): Promise<void>;
   /** What a schedule calls, about once a minute. It logs its errors, and does not reject. */
   tick(): Promise<void>;
   /** An event that the host vouches for, so no grant is asked for. If it rejects, it is to be sent again. */
@@ -64,9 +64,13 @@ export function createTasks(parts: HostParts): Tasks {
   const config: AppConfig = { ...parts.config, engine, limits, log, streams, maxBodyBytes, handBack };
 
   /** One cluster's trouble holds up no other. */
-  const inEachCluster = async (task: string, act: (cluster: string) => Promise<unknown>): Promise<void> => {
+  const inEachCluster = async (
+    task: string,
+    act: (cluster: string) => Promise<unknown>,
+    only?: string,
+  ): Promise<void> => {
     await Promise.all(
-      Object.keys(config.clusters).map((cluster) =>
+      (only ? [only] : Object.keys(config.clusters)).map((cluster) =>
         act(cluster).catch((error: unknown) => log('error', messageOf(error), { task, cluster })),
       ),
     );
@@ -79,9 +83,11 @@ export function createTasks(parts: HostParts): Tasks {
       servedRelease(config, parseRunId(runId).release);
       await invokeRun(config, runId);
     },
-    sweep: (): Promise<void> =>
-      inEachCluster('sweep', (cluster) =>
-        engine.sweep(cluster, (run, error) => log('error', messageOf(error), { run })),
+    sweep: (only?: string): Promise<void> =>
+      inEachCluster(
+        'sweep',
+        (cluster) => engine.sweep(cluster, (run, error) => log('error', messageOf(error), { run })),
+        only,
       ),
     event: async (event: CloudEvent): Promise<void> => (await import('./events/routes.ts')).takeEvent(config, event),
     async tick(): Promise<void> {

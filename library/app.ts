@@ -5,6 +5,7 @@ import type { Connection } from '../core/kube/transport.ts';
 import { type Access, isOwn, parseConfig } from '../functions/config.ts';
 import type { Log } from '../functions/log.ts';
 import { problem } from '../functions/problem.ts';
+import { startRoutine } from '../functions/routine.ts';
 import { validated } from '../functions/schemas.ts';
 import { createService } from '../functions/service.ts';
 import { InProcessScheduler } from '../plugins/schedulers/in-process.ts';
@@ -68,16 +69,22 @@ export function createApp(davit: Davit, options: AppOptions): Hono {
     streams: true,
     handBack: closing.signal,
   });
-  const routes = service.app;
   session.onClose(() => {
     closing.abort();
     return scheduler.stop();
   });
 
   const app = new Hono();
-  for (const path of ['/healthz', '/v1/*']) {
+  let hasStarted = false;
+  const answer = (context: Context, path: string): Promise<Response> => {
+    // Not before the first request, because a Worker may set no timer outside one.
+    if (!hasStarted) startRoutine(service, closing.signal);
+    hasStarted = true;
+    return forward(context, path, service.app);
+  };
+  for (const path of ['/healthz', '/openapi.json', '/metrics', '/v1/*']) {
     app.all(path, (context) =>
-      closing.signal.aborted ? problem(context, CLOSED, log) : session.track(() => forward(context, path, routes)),
+      closing.signal.aborted ? problem(context, CLOSED, log) : session.track(() => answer(context, path)),
     );
   }
   return app;

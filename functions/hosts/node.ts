@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { systemClock } from '../../core/clock.ts';
 import type { Container } from '../../core/container.ts';
 import { DavitError, messageOf } from '../../core/errors.ts';
 import type { Connection } from '../../core/kube/transport.ts';
@@ -14,12 +13,11 @@ import { clusterStore } from '../../plugins/stores/cluster.ts';
 import { Http2Transport } from '../../plugins/transports/http2.ts';
 import { type Access, isOwn, type ServerConfig } from '../config.ts';
 import type { Log } from '../log.ts';
+import { startRoutine } from '../routine.ts';
 import { createService } from '../service.ts';
 
 /** How long requests in flight have to be answered at shutdown. */
 const GRACE_MS = 10_000;
-const SWEEP_MS = 5000;
-const TICK_MS = 5000;
 
 export interface NodeOptions {
   config: ServerConfig;
@@ -78,8 +76,7 @@ export async function startServer(options: NodeOptions): Promise<RunningServer> 
   const url = urlOf(server.address() as AddressInfo);
   const served = Object.entries(config.clusters).map(([name, { namespaces }]) => [name, namespaces]);
   log('info', 'listening', { url, namespaces: Object.fromEntries(served) });
-  void repeat(service.sweep, SWEEP_MS, stopping.signal);
-  void repeat(service.tick, TICK_MS, stopping.signal);
+  startRoutine(service, stopping.signal);
 
   return {
     url,
@@ -93,14 +90,6 @@ export async function startServer(options: NodeOptions): Promise<RunningServer> 
       log('info', 'stopped');
     },
   };
-}
-
-/** Now, and again after each pause. Sweeps and ticks can be cut off anywhere, so a shutdown does not wait for one. */
-async function repeat(task: () => Promise<void>, pauseMs: number, signal: AbortSignal): Promise<void> {
-  while (!signal.aborted) {
-    await task();
-    await systemClock.sleep(pauseMs, signal).catch(() => {});
-  }
 }
 
 async function open(access: Access): Promise<Connection> {
