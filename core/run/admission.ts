@@ -5,6 +5,7 @@ import type { Step } from '../plan/plan.ts';
 import { busyWith } from '../plan/reconcile.ts';
 import type { Runs, StoredRun } from '../plugins.ts';
 import { settleAll } from '../promises.ts';
+import { Blobs } from '../release/blobs.ts';
 import { Lock, type SeenLock } from '../release/lock.ts';
 import { Claim } from './claim.ts';
 import { closeAbandoned, closeRun, Journal } from './journal.ts';
@@ -130,4 +131,7 @@ async function closeFormerHolder(runs: Runs, seen: SeenLock | undefined, run: Ru
     if (!isUnreadable) throw error;
     run.warnings.push((error as DavitError).message);
   });
+  // It may have died between storing its input and storing itself, and then only the lock knew of it.
+  const blobs = new Blobs(line.saving, parseRunId(run.id).release);
+  await blobs.remove((await blobs.list('input')).filter(({ suffix }) => seen.run.endsWith(`.${suffix}`)));
 }

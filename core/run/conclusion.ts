@@ -59,10 +59,8 @@ export async function conclude(workspace: Workspace, means: Means): Promise<void
   const home = last.failed ? undefined : last.plan?.targets[last.deleteLast ?? -1];
   if (home && (await deleteHome(workspace, home, means))) return;
   // The result is saved. What cannot be cleared now, a later run clears, and the lock expires.
-  await Promise.allSettled([
-    means.claim.release(),
-    tidy(workspace, means, blobs, { known, secrets, isWithoutHistory }),
-  ]);
+  await tidy(workspace, means, blobs, { known, secrets, isWithoutHistory }).catch(() => {});
+  await means.claim.release().catch(() => {});
 }
 
 /** A listener that fails for good costs a warning. One that may yet succeed is called again, like all else here. */

@@ -1,6 +1,5 @@
 import { DavitError, hasCode, isTransient } from '../errors.ts';
 import { busyWith } from '../plan/reconcile.ts';
-import { settleAll } from '../promises.ts';
 import type { ReleaseAddress } from '../release/address.ts';
 import { History } from '../release/history.ts';
 import { Lock, type SeenLock } from '../release/lock.ts';
@@ -102,7 +101,8 @@ export class Driver {
         return 'moved';
       }
       run.status = 'running';
-      await settleAll([storeInput(starting, prepared), journal.save()]);
+      await storeInput(starting, prepared);
+      await journal.save();
     } catch (error) {
       await claim.release().catch(() => {});
       throw error;
