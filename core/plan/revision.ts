@@ -3,6 +3,7 @@ import { DavitError } from '../errors.ts';
 import { sameJson } from '../json.ts';
 import { keyOf } from '../manifest/identity.ts';
 import { mapMembers, type Order } from '../order/order.ts';
+import { settleAll } from '../promises.ts';
 import { type Content, recordBody } from '../release/content.ts';
 import type { Revision } from '../release/history.ts';
 import type { Workspace } from '../run/workspace.ts';
@@ -65,7 +66,9 @@ export async function planRevision(workspace: Workspace, revisions: Revision[]):
     throw emptyInput(`the input holds no objects, so all ${parts.leftovers.length} of the release's would be deleted`);
   }
   workspace.inherit(past.deployed);
-  await surveyTargets(workspace, [...parts.crds, ...objects, ...parts.leftovers]);
+  // Opening the revision needs the base's record, so that is read meanwhile. If it fails, it is read again then.
+  const readAhead = intent.base && workspace.history.head(intent.base.number).catch(() => undefined);
+  await settleAll([surveyTargets(workspace, [...parts.crds, ...objects, ...parts.leftovers]), readAhead]);
 
   const { historyMax } = options;
   const chain = new Chain();

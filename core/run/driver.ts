@@ -16,6 +16,8 @@ import { inNamespace, storeInput } from './start.ts';
 
 const LOCK_POLL_MS = 500;
 const RETRY_MS = 1000;
+/** A run that is still planning is saved by its first heartbeat. */
+const FIRST_SAVE_MS = 4000;
 /** How long a process keeps trying to reach a run that it is driving. */
 const PATIENCE_MS = 60_000;
 
@@ -70,8 +72,12 @@ export class Driver {
   async cancel(reason: string): Promise<Run> {
     const seen = await this.#askToCancel(reason);
     if (!seen) throw this.#nothingTo('cancel', 'has no unfinished run');
-    const run = await this.#holder(seen);
-    if (run) return this.#drive({ run, againInMs: 0 });
+    const clock = this.#services.container.service('clock');
+    for (let waited = 0; waited <= FIRST_SAVE_MS; waited += LOCK_POLL_MS) {
+      const run = await this.#holder(seen);
+      if (run) return this.#drive({ run, againInMs: 0 });
+      await clock.sleep(LOCK_POLL_MS);
+    }
     throw new DavitError(
       'run-not-found',
       `run ${seen.run} was asked to stop. It is in another store, so follow it there.`,
@@ -91,22 +97,20 @@ export class Driver {
       },
     );
     if (typeof claim === 'string') return { behind: claim };
-    const journal = new Journal(runs, { run, version: undefined }, claim.token);
-    try {
-      if (
-        renderedAt !== undefined &&
-        renderedAt !== headOf(await new History(starting, this.#release, starting.clock).list())
-      ) {
-        await claim.release();
-        return 'moved';
-      }
-      run.status = 'running';
-      await storeInput(starting, prepared);
-      await journal.save();
-    } catch (error) {
+    const giveUp = async (error: unknown): Promise<never> => {
       await claim.release().catch(() => {});
       throw error;
+    };
+    const history = new History(starting, this.#release, starting.clock);
+    if (renderedAt !== undefined && renderedAt !== headOf(await history.list().catch(giveUp))) {
+      await claim.release();
+      return 'moved';
     }
+    run.status = 'running';
+    // Planning writes nothing, so it goes on while the input is stored, and the run is first saved with its plan.
+    const input = storeInput(starting, prepared);
+    input.catch(() => {});
+    const journal = new Journal(runs, { run, version: undefined }, claim.token, input);
     const [memory, options] = [this.#memory, this.#options];
     memory.input = content && memory.admit(content);
     for (const message of run.warnings) options.onEvent?.({ type: 'warning', message });
@@ -119,7 +123,7 @@ export class Driver {
       claim,
       journal,
     });
-    return invocation.work().catch((error: unknown) => again(error, { run }));
+    return invocation.work().catch((error: unknown) => (journal.isStored ? again(error, { run }) : giveUp(error)));
   }
 
   async #drive(from: Outcome): Promise<Run> {

@@ -100,6 +100,7 @@ export class Invocation {
         run.invocations++;
         await this.#advanceToEnd();
       }
+      await this.#journal.input;
       budget.require(CONCLUSION_REQUESTS + LISTENER_REQUESTS * this.#listeners.length);
     } catch (error) {
       interruption = error;
@@ -242,7 +243,8 @@ export class Invocation {
     } finally {
       const holdMs = againInMs + (run.driver === 'caller' ? run.options.timeoutMs : HANDED_BACK_MS);
       // If this fails too, the claim simply expires.
-      await this.#claim.handBack(holdMs, this.#journal.savedInvocations).catch(() => {});
+      const { isStored, savedInvocations } = this.#journal;
+      await (isStored ? this.#claim.handBack(holdMs, savedInvocations) : this.#claim.release()).catch(() => {});
     }
     if (!(interruption instanceof Interruption) && !isTransient(interruption)) throw interruption;
     return { run, againInMs };

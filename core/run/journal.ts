@@ -13,13 +13,16 @@ export class Journal {
   readonly run: Run;
   /** The count of invocations in the stored copy. */
   savedInvocations: number;
+  /** The storing of a new run's input. Nothing could continue the run without it, so no save comes first. */
+  readonly input: Promise<void>;
   readonly #runs: Runs;
   readonly #writer: string;
   readonly #inTurn = serial();
   #version: unknown;
 
-  constructor(runs: Runs, { run, version }: StoredRun, writer: string) {
+  constructor(runs: Runs, { run, version }: StoredRun, writer: string, input: Promise<void> = Promise.resolve()) {
     this.run = run;
+    this.input = input;
     this.savedInvocations = run.invocations;
     this.#runs = runs;
     this.#version = version;
@@ -27,8 +30,13 @@ export class Journal {
     run.writer = writer;
   }
 
+  get isStored(): boolean {
+    return this.#version !== undefined;
+  }
+
   save(): Promise<void> {
     return this.#inTurn(async () => {
+      await this.input;
       for (;;) {
         try {
           this.#version = await this.#runs.save(this.run, this.#version);
