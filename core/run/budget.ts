@@ -35,6 +35,9 @@ export class Budget {
   readonly #queue: (() => void)[] = [];
   #next = 0;
   #inFlight = 0;
+  /** What the server has room for, going by its 429s, and the count of requests when that was last lowered. */
+  #window = Infinity;
+  #narrowedAt = 0;
 
   constructor(requests: number = Infinity) {
     this.#limit = requests;
@@ -57,7 +60,10 @@ export class Budget {
   counting(purpose: Purpose): Middleware {
     return (next) => async (request) => {
       this.spend(purpose);
-      return next(request);
+      const sent = this.used;
+      const response = await next(request);
+      this.#adapt(response.status === 429, sent);
+      return response;
     };
   }
 
@@ -81,9 +87,18 @@ export class Budget {
     }
   }
 
+  /** As TCP does: halved once for a round of refusals, and one wider after each round without. */
+  #adapt(isRefused: boolean, sent: number): void {
+    if (!isRefused) this.#window += 1 / this.#window;
+    else if (sent > this.#narrowedAt) {
+      this.#window = Math.max(1, Math.min(this.#window, this.width) / 2);
+      this.#narrowedAt = this.used;
+    }
+  }
+
   #admit(): void {
     while (this.#next < this.#queue.length) {
-      if (this.#inFlight > 0 && (this.#inFlight >= this.width || this.#inFlight >= this.remaining)) return;
+      if (this.#inFlight > 0 && this.#inFlight >= Math.min(this.width, this.#window, this.remaining)) return;
       this.#inFlight++;
       this.#queue[this.#next++]?.();
     }
