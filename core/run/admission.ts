@@ -1,11 +1,10 @@
 import type { Clock } from '../clock.ts';
 import type { Container } from '../container.ts';
-import { DavitError, hasCode } from '../errors.ts';
+import { DavitError } from '../errors.ts';
 import type { Step } from '../plan/plan.ts';
 import { busyWith } from '../plan/reconcile.ts';
 import type { Runs, StoredRun } from '../plugins.ts';
 import { settleAll } from '../promises.ts';
-import { Blobs } from '../release/blobs.ts';
 import { Lock, type SeenLock } from '../release/lock.ts';
 import { Claim } from './claim.ts';
 import { closeAbandoned, closeRun, Journal } from './journal.ts';
@@ -13,6 +12,7 @@ import type { Line } from './line.ts';
 import { thinQueue } from './queue.ts';
 import { isFinished, parseRunId, type Run, runNotFound } from './run.ts';
 import type { RunSummary } from './summary.ts';
+import { closeFormerHolder } from './takeover.ts';
 import { stepOf } from './view.ts';
 
 const LOOK_AGAIN_MS = 1000;
@@ -120,18 +120,4 @@ async function findAhead(run: Run, runs: Runs, clock: Clock): Promise<RunSummary
   const place = queue.findIndex(({ id }) => id === run.id);
   // A run that its caller has yet to drive holds up no other.
   return place < 0 ? null : queue.slice(0, place).find(({ driver }) => driver === 'scheduler');
-}
-
-async function closeFormerHolder(runs: Runs, seen: SeenLock | undefined, run: Run, line: Line): Promise<void> {
-  if (!seen?.run || seen.run === run.id) return;
-  run.warnings.push(`took over from run ${seen.run}, whose worker went silent`);
-  await closeAbandoned(runs, seen.run, line.saving.clock).catch((error: unknown) => {
-    // A run that cannot be read must not keep its release from being deployed.
-    const isUnreadable = ['damaged-data', 'unknown-format', 'run-not-found'].some((code) => hasCode(error, code));
-    if (!isUnreadable) throw error;
-    run.warnings.push((error as DavitError).message);
-  });
-  // It may have died between storing its input and storing itself, and then only the lock knew of it.
-  const blobs = new Blobs(line.saving, parseRunId(run.id).release);
-  await blobs.remove((await blobs.list('input')).filter(({ suffix }) => seen.run.endsWith(`.${suffix}`)));
 }

@@ -1,6 +1,7 @@
 import { DavitError } from '../../errors.ts';
 import type { KubeObject, Unstructured } from '../../kube/object.ts';
 import type { Hook } from '../../manifest/document.ts';
+import { hookSettingsOf } from '../../manifest/hook-annotations.ts';
 import { isCrd, nameOf, runsToEnd } from '../../manifest/identity.ts';
 import { describeOwner, isOwnedBy, ownerOf } from '../../manifest/ownership.ts';
 import { notOurs } from '../../plan/findings.ts';
@@ -94,8 +95,8 @@ export class HookCreation {
       waitUntil(CONDITIONS[until], [this.#operation.target], limit, this.#context);
 
     const { deletePolicies } = (await workspace.documentOf(target)) as Hook;
-    const isReplaced =
-      !isCrd(target) && (deletePolicies.length === 0 || deletePolicies.includes('before-hook-creation'));
+    const isRenewed = deletePolicies.length === 0 || deletePolicies.includes('before-hook-creation');
+    const isReplaced = !isCrd(target) && (isRenewed || isOverdue(object));
     if (!object.metadata.deletionTimestamp) {
       const isRunning = runsToEnd(target) && judgeHook(object).state === 'pending';
       if (!isReplaced) {
@@ -138,6 +139,13 @@ export class HookCreation {
       await this.#look();
     }
   }
+}
+
+/** Whether the run that created it would have deleted it by now, had that run lived. */
+function isOverdue(object: Unstructured): boolean {
+  const settings = object.metadata.annotations?.[RUN_ANNOTATION] ? hookSettingsOf(object) : undefined;
+  const policy = { ready: 'hook-succeeded', failed: 'hook-failed', pending: '' }[judgeHook(object).state];
+  return settings !== undefined && 'deletePolicies' in settings && settings.deletePolicies.includes(policy);
 }
 
 /** Hooks carry no marks of their release, so one that Helm created counts as ours. An object that is no hook does not. */

@@ -75,6 +75,23 @@ describe.concurrent('an abandoned run', () => {
     expect(await release.history()).toEqual(['1 superseded', '2 failed', '3 deployed']);
   });
 
+  test('leaves no revision pending, even if the next deploy is refused', async ({ release }) => {
+    await release.create(configMap('theirs'));
+    await abandon(release, [held], isWaiting);
+    await failureOf(release.tryDeploy([configMap('theirs')], { host: await release.host(PAST_EXPIRY) }));
+    expect(await release.history()).toEqual(['1 failed']);
+  });
+
+  test('has a hook that it would have deleted replaced by the next deploy', async ({ release }) => {
+    const migrate = (image: string, outcome?: 'hold') =>
+      hook(job('migrate', { image, outcome }), 'pre-install', { policy: 'hook-succeeded' });
+    await abandon(release, [migrate('app:1', 'hold'), configMap('a')], ({ type }) => type === 'hook');
+    await releasePod(release.namespace, 'succeed');
+    const run = await release.deploy([migrate('app:2'), configMap('a')], { host: await release.host(PAST_EXPIRY) });
+    expect(run.warnings.join()).not.toContain('does not run again');
+    expect(await release.present(migrate('app:2'), configMap('a'))).toEqual(['a']);
+  });
+
   test('has its running hook adopted on resume', async ({ release }) => {
     const migrate = hook(job('migrate', { outcome: 'hold' }), 'pre-install');
     const writes = release.recordWrites();
