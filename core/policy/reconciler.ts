@@ -1,7 +1,7 @@
 import { digest } from '../encoding.ts';
 import { hasCode, messageOf } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
-import type { KindTable } from '../plan/kinds.ts';
+import type { Middleware } from '../kube/transport.ts';
 import { unlessStale } from '../release/blobs.ts';
 import { Part } from '../run/part.ts';
 import type { DriftReport } from '../run/rehearsal.ts';
@@ -21,6 +21,7 @@ import {
 } from './policy.ts';
 import { type Inventory, placeOf, type Round } from './round.ts';
 import { delayOf, resultOfRun, withResult } from './schedule.ts';
+import { sharingDiscovery } from './shared-discovery.ts';
 
 /** Checks the releases that are due, the most overdue first, and starts a run for each that it is to correct. */
 export class Reconciler {
@@ -28,7 +29,7 @@ export class Reconciler {
   readonly #inventory: Inventory;
   readonly #announces: boolean;
   /** By cluster. Discovery would otherwise be a fifth of a small release's requests. */
-  readonly #kinds = new Map<string, KindTable['types']>();
+  readonly #discoveries = new Map<string, Middleware>();
 
   constructor(round: Round, inventory: Inventory, announces: boolean) {
     this.#round = round;
@@ -108,11 +109,11 @@ export class Reconciler {
     const { allowance, engine } = this.#round;
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(), allowance.remainingMs);
-    const types = this.#kinds.get(release.cluster) ?? {};
-    this.#kinds.set(release.cluster, types);
-    const known = { types, isFree: !this.#inventory.locked.has(placeOf(release)) };
+    const discovery = this.#discoveries.get(release.cluster) ?? sharingDiscovery();
+    this.#discoveries.set(release.cluster, discovery);
+    const known = { isFree: !this.#inventory.locked.has(placeOf(release)) };
     try {
-      return await engine.through(allowance.reading(timeout.signal)).drift(release, part, known);
+      return await engine.through(allowance.reading(timeout.signal)).through(discovery).drift(release, part, known);
     } catch (error) {
       if (hasCode(error, 'stale-continue')) return 'changed';
       if (timeout.signal.aborted || hasCode(error, 'out-of-requests')) return 'cut';

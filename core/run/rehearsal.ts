@@ -2,7 +2,6 @@ import { DavitError } from '../errors.ts';
 import { stringifyJson } from '../json.ts';
 import { dryRun } from '../kube/dry-run.ts';
 import { approvalOf, identify, type SavedPlan } from '../plan/approval.ts';
-import type { KindTable } from '../plan/kinds.ts';
 import { type PlanView, type Preview, preview } from '../plan/preview.ts';
 import { busyWith, findDrift, type ObjectDrift, reasonToSkip } from '../plan/reconcile.ts';
 import { settleAll } from '../promises.ts';
@@ -31,8 +30,6 @@ export interface DriftReport {
 
 /** What a caller that checks many releases has learned already, and so spares each of them. */
 export interface Known {
-  /** The cluster's kinds. A check adds those that it discovers. */
-  types: KindTable['types'];
   /** The release had no lock a moment ago. */
   isFree: boolean;
 }
@@ -106,18 +103,14 @@ export class Rehearsal {
   }
 
   async drift(known?: Known): Promise<DriftReport> {
-    const { release, run, stage } = this.#workspace;
+    const { release, run } = this.#workspace;
     const last = this.#prepared.revisions.at(-1);
-    const { types } = stage.kinds;
-    Object.assign(types, known?.types);
     const isTrusted = known?.isFree && last?.status === 'deployed';
     let reason = isTrusted ? undefined : await this.reasonToSkip();
     let objects = reason ? [] : await findDrift(this.#workspace, last as Revision);
     // What a run has changed meanwhile is no drift.
     if (known && objects.length > 0) reason = await this.#reasonToDoubt(last);
     if (reason) objects = [];
-    // A release's own CRDs define kinds that the cluster may not have.
-    if (known && !types['apiextensions.k8s.io/v1/CustomResourceDefinition']) Object.assign(known.types, types);
     const found = objects.length > 0 ? 'drifted' : 'clean';
     return {
       namespace: release.namespace,
