@@ -230,12 +230,14 @@ export class Engine {
   ): Promise<{ run: RunView; againInMs?: number }> {
     checkLimits(options.limits ?? {});
     const { release } = parseRunId(id);
-    const { run, againInMs, behind } = await this.#services.invoke(id, release, new Memory(), options);
-    const isServed = release.cluster in this.#container.service('served');
+    const { run, againInMs, behind, requests } = await this.#services.invoke(id, release, new Memory(), options);
+    const served = this.#container.service('served')[release.cluster];
     // A run that another worker or run holds up is called by that one's end or by a sweep, so duplicates die out.
-    const isWoken = isServed && behind !== undefined;
+    const isWoken = served && behind !== undefined;
     if (run.driver === 'scheduler' && againInMs !== undefined && !isWoken) await this.#services.schedule(id, againInMs);
-    if (isServed && againInMs === undefined) await this.#dispatcher(release.cluster).dispatch();
+    // Finding the runs that may start now can take a list for each namespace. Without room for that, a sweep does it.
+    const hasRoom = served && requests + served.namespaces.length <= (options.limits?.requests ?? Infinity);
+    if (hasRoom && againInMs === undefined) await this.#dispatcher(release.cluster).dispatch();
     return { run: viewOf(run), againInMs };
   }
 

@@ -73,14 +73,22 @@ export class RunServices {
     release: ReleaseAddress,
     memory: Memory,
     options: DriveOptions & { step?: Step; adopt?: boolean },
-  ): Promise<Outcome> {
+  ): Promise<Outcome & { requests: number }> {
     const line = await this.line(release, options.limits);
     try {
       const runs = this.runs(release, line.saving, () => line.budget.spend('saving'));
       const admission = await pickUp(this.container, line, runs, id, options.step);
-      if ('run' in admission) return admission;
+      if ('run' in admission) return { ...admission, requests: line.budget.used };
       if (options.adopt) admission.journal.run.driver = 'scheduler';
-      return await new Invocation({ ...admission, container: this.container, line, runs, memory, options }).work();
+      const outcome = await new Invocation({
+        ...admission,
+        container: this.container,
+        line,
+        runs,
+        memory,
+        options,
+      }).work();
+      return { ...outcome, requests: line.budget.used };
     } finally {
       line.close();
     }

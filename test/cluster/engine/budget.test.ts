@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import type { RunView } from '../../../core/run/view.ts';
-import { createApp } from '../../../functions/app.ts';
+import { parseConfig } from '../../../functions/config.ts';
+import { createService } from '../../../functions/service.ts';
+import { connect } from '../../../plugins/credentials/kubeconfig.ts';
+import { clusterStore } from '../../../plugins/stores/cluster.ts';
 import type { Loose } from '../../sandbox/api.ts';
 import type { ProxiedRequest } from '../../sandbox/proxy.ts';
 import { api, audit, releasePod } from '../../support/cluster.ts';
 import { davit, ok } from '../../support/commands.ts';
 import { manifestOf } from '../../support/files.ts';
-import { Host } from '../../support/host.ts';
 import {
   autoscaler,
   claim,
@@ -51,20 +53,21 @@ async function deployInSteps(release: TestRelease, objects: Loose[], requests: n
   const proxy = await release.proxy();
   const counts: number[] = [];
   const call = async (method: string, path: string, body?: string): Promise<Loose> => {
-    const host = await Host.start({ kubeconfig: proxy.kubeconfig });
+    const connection = await connect({ kubeconfig: proxy.kubeconfig }, {});
     const before = proxy.requests.length;
-    const app = createApp({
-      engine: host.engine,
-      token: TOKEN,
-      namespaces: [release.namespace],
-      clusters: ['default'],
-      limits: { requests },
+    const { app } = createService({
+      config: parseConfig({ DAVIT_TOKEN: TOKEN, DAVIT_NAMESPACES: release.namespace }),
+      connect: async () => connection,
+      store: clusterStore,
+      scheduler: { name: 'none', schedule: () => Promise.reject(new Error('The caller drives this run.')) },
+      limits: () => ({ requests }),
+      streams: false,
       log: () => {},
     });
     const headers = { authorization: `Bearer ${TOKEN}`, ...(body && { 'content-type': 'application/yaml' }) };
     const response = await app.request(path, { method, headers, body });
     const reply = await response.json();
-    host.close();
+    connection.close();
     counts.push(proxy.requests.length - before);
     expect(response.status, JSON.stringify(reply)).toBe(method === 'PUT' ? 202 : 200);
     return reply;

@@ -158,7 +158,7 @@ describe.concurrent('a dry run', () => {
     const objects = [configMap('same'), configMap('changed', { a: 'b' }), configMap('new'), broken];
     const { engine } = await release.host();
     const preview = await engine.preview(release.request({ verb: 'upgrade' }, objects), { check: 'server' });
-    expect(changesOf(preview as never)).toEqual(['create new', 'delete dropped', 'update changed']);
+    expect(changesOf(preview as never)).toEqual(['create broken', 'create new', 'delete dropped', 'update changed']);
     expect(preview.errors).toMatchObject([{ code: 'invalid', object: `Service/${release.namespace}/broken` }]);
     expect(preview.record?.version).toBe(2);
     expect((await writes()).filter(({ uri }) => !uri.includes('dryRun=All'))).toEqual([]);

@@ -1,6 +1,5 @@
 import { describe, expect } from 'vitest';
 import type { RunView } from '../../../core/run/view.ts';
-import { createApp } from '../../../functions/app.ts';
 import type { Loose } from '../../sandbox/api.ts';
 import { api, audit, releasePod, uniqueName } from '../../support/cluster.ts';
 import { davit } from '../../support/commands.ts';
@@ -17,6 +16,7 @@ import {
   withMetadata,
 } from '../../support/objects.ts';
 import { failureOf, succeeded, type TestRelease, test } from '../../support/release.ts';
+import { releasePath, serviceOf } from '../../support/server.ts';
 import { until } from '../../support/until.ts';
 import { grouped } from '../../unit/order/graphs.ts';
 
@@ -175,22 +175,10 @@ describe.concurrent('gates', () => {
 });
 
 test('a PUT takes the options, and answers a cycle with 422', async ({ release }) => {
-  const { engine } = await release.host();
-  const server = createApp({
-    engine,
-    token: 't',
-    namespaces: [release.namespace],
-    clusters: ['default'],
-    limits: {},
-    maxBodyBytes: 4096,
-    log() {},
-  });
+  const { call } = await serviceOf({ DAVIT_NAMESPACES: release.namespace });
+  const objects = [grouped(configMap('a'), 'a', 'a')];
   const put = (query: string) =>
-    server.request(`/v1/clusters/default/namespaces/${release.namespace}/releases/app?driver=caller&${query}`, {
-      method: 'PUT',
-      headers: { authorization: 'Bearer t', 'content-type': 'application/yaml' },
-      body: manifestOf(grouped(configMap('a'), 'a', 'a')),
-    });
+    call('PUT', `${releasePath(release.namespace, 'app')}?driver=caller&${query}`, { objects });
   expect(await (await put('wait=ordered')).json()).toMatchObject({ status: 422, code: 'invalid-order' });
   expect((await put('readinessTimeout=6m')).status).toBe(400);
   expect((await put('ordered=false')).status).toBe(202);
