@@ -11,8 +11,19 @@ import { SqsScheduler } from '../../../plugins/schedulers/sqs.ts';
 import { DynamoDbStore } from '../../../plugins/stores/dynamodb.ts';
 import type { Loose } from '../../sandbox/api.ts';
 import { type Answer, type Aws, startAws } from '../../sandbox/aws.ts';
-import { accountAt, clientOf, createQueue, EKS_NAME, REGION, startEks, verifyEksToken } from '../../support/aws.ts';
+import {
+  accountAt,
+  clientOf,
+  createQueue,
+  EKS_NAME,
+  poll,
+  type QueueRecord,
+  REGION,
+  startEks,
+  verifyEksToken,
+} from '../../support/aws.ts';
 import { sandbox, uniqueName } from '../../support/cluster.ts';
+import { schedulerSuite } from '../../support/scheduler-suite.ts';
 import { storeSuite } from '../../support/store-suite.ts';
 
 const TABLE = 'runs';
@@ -104,6 +115,19 @@ describe('the dynamodb store, beyond the suite,', () => {
     expect(aws.calls).toEqual([]);
   });
 });
+
+describe.concurrent('the sqs scheduler, in the suite,', () =>
+  schedulerSuite(async (work, onFinished) => {
+    const queue = await createQueue(aws, { VisibilityTimeout: '3' });
+    const scheduler = new SqsScheduler(clientOf(aws), queue);
+    const deliver = ([{ body, messageId }]: QueueRecord[]) =>
+      scheduler.deliver(body, work).then(
+        () => [],
+        () => [messageId],
+      );
+    onFinished(poll(aws, queue, deliver));
+    return scheduler;
+  }));
 
 describe('the sqs scheduler', () => {
   test('rounds a delay up to seconds, and makes one past 15 minutes in hops', async () => {

@@ -8,6 +8,7 @@ import { awsEnvironment, clientOf, createQueue, EKS_NAME, poll, REGION, startEks
 import { api, freshNamespace, sandbox, uniqueName } from '../../support/cluster.ts';
 import { manifestOf, tempDir } from '../../support/files.ts';
 import { historyOf } from '../../support/history.ts';
+import { hostScenario } from '../../support/host-scenario.ts';
 import {
   buildServices,
   type LambdaFunction,
@@ -165,33 +166,8 @@ describe('the packaged functions', () => {
     return run.id;
   }
 
-  test('chain invocations through the queue, correct drift on the schedule, roll back and uninstall', async () => {
-    const name = await namespace();
-    const items = (key: string) => Array.from({ length: 50 }, (_, index) => configMap(`c${index}`, { key }));
-    const path = `/api/v1/namespaces/${name}/configmaps/c7`;
-    const value = async (): Promise<string | undefined> => (await api.find(path))?.data.key;
-    const start = async (route: string, method: string): Promise<string> =>
-      (await (await call(releaseIn(name) + route, { method })).json()).id;
-
-    const first = await ended(await deploy(name, ...items('one')));
-    expect(first).toMatchObject({ status: 'succeeded' });
-    expect(first.invocations).toBeGreaterThan(1);
-    expect(await ended(await deploy(name, ...items('two')))).toMatchObject({ status: 'succeeded', revision: 2 });
-
-    await api.delete(path);
-    const body = JSON.stringify({ drift: { action: 'correct', every: '1m' } });
-    const headers = { 'content-type': 'application/json' };
-    expect((await call(`${releaseIn(name)}/policy`, { method: 'PUT', headers, body })).status).toBe(200);
-    await until(async () => {
-      await schedule.invoke(SCHEDULED);
-      return (await value()) === 'two';
-    });
-
-    expect(await ended(await start('/rollback', 'POST'))).toMatchObject({ status: 'succeeded' });
-    expect(await value()).toBe('one');
-    await start('', 'DELETE');
-    await until(async () => (await historyOf(name, 'app')).length === 0);
-    expect(await value()).toBeUndefined();
+  test('take a release through its life', async () => {
+    await hostScenario({ url, token: TOKEN, namespace: await namespace(), tick: () => schedule.invoke(SCHEDULED) });
     expect(steps.output() + schedule.output()).not.toContain('"level":"error"');
   });
 

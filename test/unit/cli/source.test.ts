@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { readSource } from '../../../cli/source.ts';
 import { bundleOf } from '../../../core/bundle.ts';
-import { tempDir, tempFile, writeChart } from '../../support/files.ts';
+import { tempDir, tempFile } from '../../support/files.ts';
 
 test('a folder is read recursively in name order, links included', async () => {
   const dir = tempDir({ 'c.json': 'c', 'b/2.yml': '2', 'b/1.yaml': '1', 'a.yaml': 'a', 'README.md': 'no' });
@@ -41,7 +41,7 @@ test('what cannot be read is named', async () => {
   await expect(readSource(join(dir, 'huge.yaml'))).rejects.toThrow('huge.yaml: the input passes the size limit');
 });
 
-test('a chart is refused', async () => {
-  await expect(readSource(writeChart({}))).rejects.toThrow('is a chart');
-  await expect(readSource(tempFile('', 'app-1.0.0.tgz'))).rejects.toThrow('is a chart');
+test('a chart inside a folder of manifests is refused', async () => {
+  const dir = tempDir({ 'a.yaml': '', 'chart/Chart.yaml': '' });
+  await expect(readSource(dir)).rejects.toThrow('is a chart');
 });

@@ -1,0 +1,91 @@
+import { DavitError, messageOf } from '../../core/errors.ts';
+import type { Connection } from '../../core/kube/transport.ts';
+import { checkLimits } from '../../core/run/budget.ts';
+import type { ObjectNamespace, ObjectState } from '../../plugins/cloudflare/objects.ts';
+import { Alarm, AlarmScheduler } from '../../plugins/schedulers/alarm.ts';
+import { DurableObjectStore } from '../../plugins/stores/durable-object.ts';
+import { fetchTransport } from '../../plugins/transports/fetch.ts';
+import { type Access, parseConfig } from '../config.ts';
+import { jsonLog } from '../log.ts';
+import { createService } from '../service.ts';
+import { createTasks, type HostParts } from '../tasks.ts';
+
+export { RunTable } from '../../plugins/cloudflare/run-table.ts';
+
+/** A manifest takes many times its size once parsed, and a Worker has 128 MB. */
+const MAX_BODY_BYTES = 6 * 2 ** 20;
+const MAX_PENDING = 6;
+const STEP_SECONDS = 60;
+/** For what follows an invocation: setting its next alarm, and those of queued runs. */
+const AFTERWARDS_REQUESTS = 5;
+
+export interface Bindings {
+  RUNS: ObjectNamespace;
+  ALARMS: ObjectNamespace;
+  /** How many subrequests the plan allows one call. */
+  DAVIT_SUBREQUESTS?: string;
+}
+
+/** Made anew for each call, because the runtime lets no request wait on another's I/O. `share` is of the subrequests. */
+function partsOf(env: Bindings, share: number = 1): HostParts {
+  const config = parseConfig(Object.fromEntries(Object.entries(env).filter(([, value]) => typeof value === 'string')));
+  for (const [name, { access }] of Object.entries(config.clusters)) {
+    if (access.type === 'token' && !access.ca) continue;
+    const message = `DAVIT_CONFIG: clusters.${name}: a Worker needs access of type token, and cannot be given a ca`;
+    throw new DavitError('invalid-config', message);
+  }
+  const limits = {
+    requests: Math.floor(Number(env.DAVIT_SUBREQUESTS ?? 1000) * share) - AFTERWARDS_REQUESTS,
+    seconds: STEP_SECONDS,
+  };
+  checkLimits(limits);
+  return {
+    config,
+    async connect(access: Access): Promise<Connection> {
+      const { server, token } = access as Extract<Access, { type: 'token' }>;
+      return {
+        server,
+        namespace: 'default',
+        transport: fetchTransport({ server, token, maxPending: MAX_PENDING }),
+        close: (): void => {},
+      };
+    },
+    store: new DurableObjectStore(env.RUNS),
+    scheduler: new AlarmScheduler(env.ALARMS),
+    limits: () => limits,
+    log: jsonLog((line) => console.log(line)),
+    // A stream that stayed open would use up its call's subrequests.
+    streams: false,
+    maxBodyBytes: MAX_BODY_BYTES,
+  };
+}
+
+export class RunAlarm extends Alarm {
+  readonly #env: Bindings;
+
+  constructor(state: ObjectState, env: Bindings) {
+    super(state);
+    this.#env = env;
+  }
+
+  protected async work(runId: string): Promise<void> {
+    const parts = partsOf(this.#env);
+    await createTasks(parts)
+      .work(runId)
+      .catch((error: unknown) => {
+        parts.log('error', messageOf(error), { run: runId });
+        throw error;
+      });
+  }
+}
+
+export default {
+  fetch: async (request: Request, env: Bindings): Promise<Response> => createService(partsOf(env)).app.fetch(request),
+
+  /** The sweep has no budget of its own, so the tick leaves it half. */
+  async scheduled(_: unknown, env: Bindings): Promise<void> {
+    const tasks = createTasks(partsOf(env, 0.5));
+    await tasks.sweep();
+    await tasks.tick();
+  },
+};

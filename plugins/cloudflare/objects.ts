@@ -1,0 +1,32 @@
+import { DavitError, messageOf } from '../../core/errors.ts';
+
+/** As much of Cloudflare's Durable Object API as Davit uses. */
+export interface ObjectNamespace {
+  idFromName(name: string): unknown;
+  get(id: unknown): { fetch(url: string, init: RequestInit): Promise<Response> };
+}
+
+export interface ObjectState {
+  storage: {
+    sql: { exec<Row>(query: string, ...values: (string | number)[]): { toArray(): Row[] } };
+    transactionSync<T>(work: () => T): T;
+    get<T>(key: string): Promise<T | undefined>;
+    put(key: string, value: unknown): Promise<void>;
+    deleteAll(): Promise<void>;
+    getAlarm(): Promise<number | null>;
+    setAlarm(time: number): Promise<void>;
+  };
+}
+
+/** Sends JSON to an object and reads JSON back. An object is reset by each new version of the Worker, so failures pass. */
+export async function callObject<Reply>(namespace: ObjectNamespace, name: string, message: unknown): Promise<Reply> {
+  try {
+    // The address only has to be well-formed: a stub leads to its object and nowhere else.
+    const init = { method: 'POST', body: JSON.stringify(message) };
+    const response = await namespace.get(namespace.idFromName(name)).fetch('https://object.invalid/', init);
+    if (!response.ok) throw new Error(`it answered ${response.status}`);
+    return await response.json();
+  } catch (cause) {
+    throw new DavitError('unreachable', `a Durable Object failed: ${messageOf(cause)}`, { transient: true, cause });
+  }
+}

@@ -1,0 +1,58 @@
+import type { KubeClient } from '../../core/kube/client.ts';
+import type { Runs, Store, StoredRun } from '../../core/plugins.ts';
+import type { ReleaseAddress } from '../../core/release/address.ts';
+import { coversNamespace, type Scope } from '../../core/release/scope.ts';
+import { checkFormat, staleWrite } from '../../core/release/secrets.ts';
+import { parseRunId, type Run } from '../../core/run/run.ts';
+import { oldestFirst, type RunSummary, summaryOf } from '../../core/run/summary.ts';
+import { callObject, type ObjectNamespace } from '../cloudflare/objects.ts';
+import type { TableCall } from '../cloudflare/run-table.ts';
+
+/** Keeps runs in one `RunTable`. */
+export class DurableObjectStore implements Store {
+  readonly name = 'durable-object';
+  readonly #namespace: ObjectNamespace;
+
+  constructor(namespace: ObjectNamespace) {
+    this.#namespace = namespace;
+  }
+
+  open(release: ReleaseAddress, _kube: KubeClient, spend: () => void = () => {}): Runs {
+    const call = async <Reply>(message: TableCall): Promise<Reply> => {
+      spend();
+      return this.#call(message);
+    };
+    return {
+      async load(id: string): Promise<StoredRun | undefined> {
+        const stored = await call<{ json: string; version: number } | null>({ op: 'load', id });
+        if (!stored) return undefined;
+        const run: Run = JSON.parse(stored.json);
+        checkFormat(`run ${id}`, run.version, 1);
+        return { run, version: stored.version };
+      },
+
+      async save(run: Run, version: unknown): Promise<number> {
+        const message = {
+          release,
+          summary: summaryOf(run),
+          json: JSON.stringify(run),
+          version: version as number | undefined,
+        };
+        return (await call<number | null>({ op: 'save', ...message })) ?? Promise.reject(staleWrite(`run ${run.id}`));
+      },
+
+      list: async (): Promise<RunSummary[]> => (await call<RunSummary[]>({ op: 'list', release })).sort(oldestFirst),
+
+      remove: async (ids: string[]): Promise<void> => void (await call({ op: 'remove', ids })),
+    };
+  }
+
+  async find({ cluster, namespaces }: Scope, which: 'active' | 'finished'): Promise<RunSummary[]> {
+    const runs = await this.#call<RunSummary[]>({ op: 'find', cluster, isFinished: which === 'finished' });
+    return runs.filter(({ id }) => coversNamespace(namespaces, parseRunId(id).release.namespace)).sort(oldestFirst);
+  }
+
+  #call<Reply>(message: TableCall): Promise<Reply> {
+    return callObject(this.#namespace, 'runs', message);
+  }
+}

@@ -1,0 +1,33 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { parseConfig } from '../../../functions/config.ts';
+import { startServer } from '../../../functions/hosts/node.ts';
+import { connect } from '../../../plugins/credentials/kubeconfig.ts';
+import { InProcessScheduler } from '../../../plugins/schedulers/in-process.ts';
+import { freshNamespace, sandbox } from '../../support/cluster.ts';
+import { hostScenario } from '../../support/host-scenario.ts';
+import { schedulerSuite } from '../../support/scheduler-suite.ts';
+import { TOKEN } from '../../support/server.ts';
+
+test('a release goes through its life on Node', async () => {
+  const namespace = await freshNamespace();
+  const own = await connect({ kubeconfig: sandbox.kubeconfig }, {});
+  const errors: string[] = [];
+  const server = await startServer({
+    config: parseConfig({ DAVIT_TOKEN: TOKEN, DAVIT_NAMESPACES: namespace }),
+    own,
+    limits: { requests: 45 },
+    log: (level, message) => void (level === 'error' && errors.push(message)),
+    host: '127.0.0.1',
+    port: 0,
+  });
+  onTestFinished(() => server.stop().finally(() => own.close()));
+  await hostScenario({ url: server.url, token: TOKEN, namespace, tick: server.tick });
+  expect(errors).toEqual([]);
+});
+
+describe.concurrent('the in-process scheduler', () =>
+  schedulerSuite(async (work, onFinished) => {
+    const scheduler = new InProcessScheduler(work, () => {});
+    onFinished(() => scheduler.stop());
+    return scheduler;
+  }));

@@ -1,0 +1,84 @@
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { parseConfig } from '../../../functions/config.ts';
+import type { ObjectNamespace } from '../../../plugins/cloudflare/objects.ts';
+import { AlarmScheduler } from '../../../plugins/schedulers/alarm.ts';
+import { DurableObjectStore } from '../../../plugins/stores/durable-object.ts';
+import { listen } from '../../sandbox/loopback.ts';
+import { freshNamespace, sandbox, uniqueName } from '../../support/cluster.ts';
+import { tempDir } from '../../support/files.ts';
+import { hostScenario } from '../../support/host-scenario.ts';
+import { schedulerSuite } from '../../support/scheduler-suite.ts';
+import { TOKEN } from '../../support/server.ts';
+import { storeSuite } from '../../support/store-suite.ts';
+import { startWorker, WRANGLER, wranglerEnvironment } from '../../support/wrangler.ts';
+
+const PREFIX = uniqueName('worker');
+const shipped = JSON.parse(readFileSync('wrangler.jsonc', 'utf8').replace(/^\s*\/\/.*/gm, ''));
+let worker: Awaited<ReturnType<typeof startWorker>>;
+
+beforeAll(async () => {
+  const access = { type: 'token', server: sandbox.server, token: { env: 'CLUSTER_TOKEN' } };
+  worker = await startWorker({
+    ...shipped,
+    main: resolve('test/cluster/hosts/strict-worker.ts'),
+    compatibility_flags: ['nodejs_als'],
+    durable_objects: { bindings: [...shipped.durable_objects.bindings, { name: 'CALLS', class_name: 'CallingAlarm' }] },
+    migrations: [...shipped.migrations, { tag: 'test', new_sqlite_classes: ['CallingAlarm'] }],
+    vars: {
+      DAVIT_CONFIG: JSON.stringify({ clusters: { default: { namespaces: [`${PREFIX}-*`], access } } }),
+      DAVIT_TOKEN: TOKEN,
+      DAVIT_SUBREQUESTS: '50',
+      CLUSTER_TOKEN: sandbox.token,
+    },
+  });
+}, 180_000);
+afterAll(() => worker?.stop());
+
+/** A binding of the Worker's, reached from this process. */
+const bindingOf = (binding: string): ObjectNamespace => ({
+  idFromName: (name) => name,
+  get: (name) => ({
+    fetch: (_, init) => fetch(`${worker.url}/__object?${new URLSearchParams({ binding, name: String(name) })}`, init),
+  }),
+});
+
+test('a release goes through its life on workerd, within 50 subrequests and six at once', async () => {
+  const tick = async () => (await fetch(`${worker.url}/__scheduled`)).text();
+  await hostScenario({ url: worker.url, token: TOKEN, namespace: await freshNamespace(uniqueName(PREFIX)), tick });
+  expect(worker.output()).not.toMatch(/LIMIT PASSED|"level":"error"/);
+});
+
+test('wrangler deploy --dry-run passes', async () => {
+  const dir = tempDir();
+  const args = ['deploy', '--dry-run', '--config', resolve('wrangler.jsonc'), '--outdir', join(dir, 'out')];
+  await promisify(execFile)(WRANGLER, args, { cwd: dir, env: wranglerEnvironment(dir) });
+  expect(readFileSync(join(dir, 'out/worker.js'), 'utf8')).toContain('RunAlarm');
+  expect(parseConfig({ ...shipped.vars, DAVIT_TOKEN: 'a', CLUSTER_TOKEN: 'b' }).clusters.default?.access).toMatchObject(
+    { token: 'b' },
+  );
+});
+
+describe.concurrent('the durable-object store', () => storeSuite(() => new DurableObjectStore(bindingOf('RUNS'))));
+
+describe.concurrent('the alarm scheduler', () =>
+  schedulerSuite(async (work, onFinished) => {
+    const { port, close } = await listen(
+      createServer(({ url = '' }, response) => {
+        work(url.slice(1)).then(
+          () => response.end(),
+          () => response.writeHead(500).end(),
+        );
+      }),
+    );
+    onFinished(close);
+    const scheduler = new AlarmScheduler(bindingOf('CALLS'));
+    return {
+      name: scheduler.name,
+      schedule: (id, delayMs) => scheduler.schedule(`http://127.0.0.1:${port}/${id}`, delayMs),
+    };
+  }));

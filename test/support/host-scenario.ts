@@ -1,0 +1,80 @@
+import { expect } from 'vitest';
+import type { Loose } from '../sandbox/api.ts';
+import { api, audit, uniqueName } from './cluster.ts';
+import { historyOf } from './history.ts';
+import { annotated, configMap, deployment } from './objects.ts';
+import { clientOf, releasePath } from './server.ts';
+import { until } from './until.ts';
+
+interface HostUnderTest {
+  url: string;
+  token: string;
+  namespace: string;
+  /** What the host's schedule does. */
+  tick(): Promise<unknown>;
+}
+
+/** The whole life of a release, over HTTP alone. The host must allow an invocation fewer than 60 requests. */
+export async function hostScenario({ url, token, namespace, tick }: HostUnderTest): Promise<void> {
+  const { ask, ended } = clientOf((path, request) =>
+    fetch(url + path, { ...request, headers: { ...request.headers, authorization: `Bearer ${token}` } }),
+  );
+  const release = releasePath(namespace);
+  const repository = `registry.example.com/${uniqueName()}`;
+  const objects = (key: string): Loose[] => [
+    annotated(deployment('web', { image: `${repository}:1.0.0` }), {
+      'helm.sh/resource-group': 'web',
+      'helm.sh/depends-on/resource-groups': '["settings"]',
+    }),
+    ...Array.from({ length: 60 }, (_, index) =>
+      annotated(configMap(`c${index}`, { key }), { 'helm.sh/resource-group': 'settings' }),
+    ),
+  ];
+  const settings = `/api/v1/namespaces/${namespace}/configmaps/c7`;
+  const web = `/apis/apps/v1/namespaces/${namespace}/deployments/web`;
+  const value = async () => (await api.find(settings))?.data.key;
+  const image = async () => (await api.find(web))?.spec.template.spec.containers[0].image;
+  const succeeds = async (started: Promise<Loose>) => {
+    const run = await ended(await started);
+    expect(run).toMatchObject({ status: 'succeeded', errors: [] });
+    return run;
+  };
+  const idle = () =>
+    until(async () => (await ask('GET', `${release}/runs`)).runs.every((run: Loose) => run.finishedAt));
+
+  const writes = audit({ namespace, writesOnly: true });
+  const first = await succeeds(ask('PUT', release, { objects: objects('one') }));
+  expect(first.invocations).toBeGreaterThan(1);
+  expect(first.groups.map(({ name }: Loose) => name)).toEqual(['settings', 'web']);
+  const applied = (await writes()).filter(({ verb }) => verb === 'patch').map(({ resource }) => resource);
+  expect(applied.indexOf('deployments')).toBeGreaterThan(applied.lastIndexOf('configmaps'));
+
+  await succeeds(ask('PUT', release, { objects: objects('two') }));
+  expect(await value()).toBe('two');
+
+  await api.patch(settings, { data: { key: 'by hand' } });
+  const policy = { drift: { action: 'correct', every: '1m' }, images: [{ repository, semver: '^1' }] };
+  await ask('PUT', `${release}/policy`, { json: policy });
+  await until(async () => {
+    await tick();
+    return (await value()) === 'two';
+  });
+  await idle();
+
+  const headers = {
+    'ce-specversion': '1.0',
+    'ce-id': uniqueName(),
+    'ce-source': 'test',
+    'ce-type': 'dev.davit.image.pushed',
+  };
+  await ask('POST', '/v1/events', { headers, json: { repository, tag: '1.1.0' } });
+  await until(async () => (await historyOf(namespace, 'shop')).includes('3 deployed'));
+  expect(await image()).toBe(`${repository}:1.1.0`);
+  await idle();
+
+  await succeeds(ask('POST', `${release}/rollback`, { json: { to: 1 } }));
+  expect([await value(), await image()]).toEqual(['one', `${repository}:1.0.0`]);
+
+  await succeeds(ask('DELETE', release));
+  expect([await value(), await image(), await historyOf(namespace, 'shop')]).toEqual([undefined, undefined, []]);
+}
