@@ -11,15 +11,22 @@ const alias = Object.entries({
   replacement: fileURLToPath(new URL(file, import.meta.url)),
 }));
 
+// Files share a worker's modules, because loading them anew for each takes longer than many files' tests.
+const shared = { isolate: false };
+
 export default defineConfig({
   test: {
     // Cluster tests mostly wait, so more of them run at once than there may be cores.
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
-      { resolve: { alias }, test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000 } },
+      {
+        resolve: { alias },
+        test: { ...shared, name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000 },
+      },
       {
         resolve: { alias },
         test: {
+          ...shared,
           name: 'cluster',
           include: ['test/cluster/**/*.test.ts'],
           globalSetup: ['test/support/global-setup.ts'],

@@ -11,14 +11,14 @@ kind: Role
 metadata:
   name: davit
 rules:
-  - apiGroups: ['']
+  - apiGroups: [""]
     resources: [secrets, configmaps, services, serviceaccounts, persistentvolumeclaims, pods]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [apps, batch]
     resources: [deployments, statefulsets, daemonsets, replicasets, jobs, cronjobs]
     verbs: [get, list, watch, create, update, patch, delete]
   # These only explain failures.
-  - apiGroups: ['']
+  - apiGroups: [""]
     resources: [pods/log, events]
     verbs: [get, list]
 ---

@@ -74,16 +74,26 @@ export async function findHelm3(env: NodeJS.ProcessEnv = process.env): Promise<s
 }
 
 /** The Python that has moto, which stands in for AWS. It is only ever taken from conda-forge. */
-export async function findMoto(env: NodeJS.ProcessEnv = process.env): Promise<string> {
-  const prefix = join(cacheOf(env), 'moto-5');
-  const python = join(prefix, 'bin', 'python');
-  if (existsSync(python)) return python;
+export function findMoto(env: NodeJS.ProcessEnv = process.env): Promise<string> {
+  return cached(env, 'moto-5', 'python', ['moto=5', 'flask', 'flask-cors']);
+}
+
+/** A major version of Node, for running the tests under it. */
+export function findNode(major: string, env: NodeJS.ProcessEnv = process.env): Promise<string> {
+  if (!/^\d+$/.test(major)) throw new Error('DAVIT_NODE_VERSION must be a major version, such as 24.');
+  return cached(env, `node-${major}`, 'node', [`nodejs=${major}`]);
+}
+
+async function cached(env: NodeJS.ProcessEnv, folder: string, program: string, packages: string[]): Promise<string> {
+  const prefix = join(cacheOf(env), folder);
+  const file = join(prefix, 'bin', program);
+  if (existsSync(file)) return file;
   const [installer] = INSTALLERS.flatMap((name) => candidates(name, (env.PATH ?? '').split(delimiter)));
-  if (!installer) throw new Error('These tests need moto from conda-forge. Install micromamba, mamba or conda.');
-  const packages = ['moto=5', 'flask', 'flask-cors'];
+  if (!installer)
+    throw new Error(`These tests need ${packages[0]} from conda-forge. Install micromamba, mamba or conda.`);
   console.error(`Installing ${packages.join(' ')} from conda-forge into ${prefix}`);
   await install(installer, packages, cacheOf(env), prefix);
-  return python;
+  return file;
 }
 
 function cacheOf(env: NodeJS.ProcessEnv): string {
