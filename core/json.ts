@@ -45,8 +45,19 @@ export function canonicalJson(value: unknown): string {
   return `{${keys.sort().map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`)}}`;
 }
 
+/** A key whose value is undefined counts as absent. */
 export function sameJson(left: unknown, right: unknown): boolean {
-  return left === right || canonicalJson(left) === canonicalJson(right);
+  if (left === right) return true;
+  if (Array.isArray(left) && Array.isArray(right)) {
+    return left.length === right.length && left.every((item, index) => sameJson(item, right[index]));
+  }
+  if (!isMap(left) || !isMap(right)) return (left ?? null) === (right ?? null);
+  const keysOf = (map: JsonMap): string[] => Object.keys(map).filter((key) => map[key] !== undefined);
+  const keys = keysOf(left);
+  return (
+    keys.length === keysOf(right).length &&
+    keys.every((key) => Object.hasOwn(right, key) && right[key] !== undefined && sameJson(left[key], right[key]))
+  );
 }
 
 /**

@@ -26,7 +26,7 @@ async function buildNode(outdir) {
     target: 'node20',
     // Bundled CommonJS packages call `require` for Node's own modules.
     banner: {
-      js: "import { createRequire as __require } from 'node:module'; const require = __require(import.meta.url);",
+      js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
   });
   await chmod(`${outdir}/davit.js`, 0o755);

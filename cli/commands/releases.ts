@@ -1,6 +1,7 @@
 import { DavitError } from '../../core/errors.ts';
+import { redactStrings } from '../../core/manifest/masking.ts';
 import { describePolicy } from '../../core/policy/status.ts';
-import { describeRelease } from '../../core/release/description.ts';
+import { describeRelease, redactorOf } from '../../core/release/description.ts';
 import { type Listing, listReleases, listRevisions, readRevision } from '../../core/release/listing.ts';
 import type { RevisionStatus } from '../../core/release/record.ts';
 import { resourcesOf } from '../../core/release/resources.ts';
@@ -84,7 +85,7 @@ export async function status(flags: StatusFlags, name: string): Promise<void> {
     const live = isListed ? await resourcesOf(kube, namespace, record) : undefined;
     live?.warnings.forEach(printWarning);
     const shown = describeRelease(record);
-    const resources = live?.rows.size ? live.objects : undefined;
+    const resources = live?.rows.size ? redactStrings(live.objects, redactorOf(record)) : undefined;
     const policy = await describePolicy(kube, release(name)).catch((error: unknown) => {
       if (!(error instanceof DavitError)) throw error;
       printWarning(`the policy could not be read: ${error.message}`);

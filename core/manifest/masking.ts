@@ -147,3 +147,13 @@ export function maskValues(values: unknown): unknown {
   if (isMap(values)) return Object.fromEntries(Object.entries(values).map(([key, item]) => [key, maskValues(item)]));
   return values === null || values === undefined ? values : MASK;
 }
+
+/** A copy of JSON with every string in it redacted, since a Secret's value may be repeated in any other object. */
+export function redactStrings<Value>(value: Value, redactor: Pick<Redactor, 'redact'>): Value {
+  if (typeof value === 'string') return redactor.redact(value) as Value;
+  if (Array.isArray(value)) return value.map((item) => redactStrings(item, redactor)) as Value;
+  if (!isMap(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, child]) => [key, redactStrings(child, redactor)]),
+  ) as Value;
+}

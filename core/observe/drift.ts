@@ -1,8 +1,8 @@
 import { messageOf } from '../errors.ts';
-import { isMap, valueAt } from '../json.ts';
+import { valueAt } from '../json.ts';
 import type { ResourceType, Unstructured } from '../kube/object.ts';
 import { groupKind, keyOf, nameOf, runsToEnd } from '../manifest/identity.ts';
-import { maskValues } from '../manifest/masking.ts';
+import { maskValues, redactStrings } from '../manifest/masking.ts';
 import { LAST_APPLIED } from '../manifest/server-fields.ts';
 import type { Target } from '../plan/plan.ts';
 import type { Subject } from '../plugins.ts';
@@ -80,13 +80,8 @@ export function describeDrift(
 ): FieldDrift {
   const { redactor } = workspace.memory;
   const isSecret = groupKind(live) === 'Secret' && path[0]?.step === 'f:data';
-  const redacted = (value: unknown): unknown => {
-    if (typeof value === 'string') return redactor.redact(value);
-    if (Array.isArray(value)) return value.map(redacted);
-    return isMap(value) ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, redacted(each)])) : value;
-  };
   const shown = (value: unknown): unknown =>
-    value === undefined ? null : isSecret ? maskValues(value) : redacted(value);
+    value === undefined ? null : isSecret ? maskValues(value) : redactStrings(value, redactor);
   const manager = found === undefined ? undefined : managerOf(live, path);
   return { path: formatPath(path), wanted: shown(wanted), found: shown(found), manager: manager ?? null };
 }

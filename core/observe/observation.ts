@@ -18,7 +18,7 @@ export class Observer {
   /** `manifest` is the object before it was fitted to the live one, so that its digest depends on the input alone. */
   imprint(manifest: Unstructured, object: Unstructured, subject: Subject): Imprint | undefined {
     const state = this.#strategy.observe(object, subject, this.#context);
-    return state === undefined ? undefined : [digest(canonicalJson(manifest)), digest(canonicalJson(state))];
+    return state === undefined ? undefined : [digestOf(manifest), digest(canonicalJson(state))];
   }
 
   /** The object as it would be after an apply that gives way to no other manager. Nothing is written. */
@@ -28,6 +28,15 @@ export class Observer {
     const resource = kube.resource(subject.resource.type, subject.desired.metadata.namespace);
     return this.#strategy.apply({ ...subject, resource }, { ...this.#context, kube, options, warn: () => {} });
   }
+}
+
+const digests = new WeakMap<object, string>();
+
+/** A manifest is asked about when it is surveyed and again when it is applied, so its digest is kept. */
+export function digestOf(manifest: Unstructured): string {
+  const known = digests.get(manifest) ?? digest(canonicalJson(manifest));
+  digests.set(manifest, known);
+  return known;
 }
 
 /** Who manages a field, and when it was written, is no part of an object's values. */

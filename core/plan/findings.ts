@@ -3,7 +3,7 @@ import { sameJson } from '../json.ts';
 import type { Unstructured } from '../kube/object.ts';
 import { keyOf, nameOf } from '../manifest/identity.ts';
 import { describeOwner, isOwnedBy, ownerOf } from '../manifest/ownership.ts';
-import { sameValues } from '../observe/observation.ts';
+import { digestOf, sameValues } from '../observe/observation.ts';
 import { survey } from '../observe/survey.ts';
 import { isRefusal } from '../run/refusal.ts';
 import type { Workspace } from '../run/workspace.ts';
@@ -93,17 +93,14 @@ export function notOurs(target: Target, owner: string): DavitError {
 async function isCurrent(workspace: Workspace, target: Target, live: Unstructured): Promise<boolean> {
   if (live.metadata.deletionTimestamp) return false;
   const manifest = await workspace.manifestOf(target);
+  const left = (await workspace.imprints())[keyOf(target)];
+  if (left && left[0] !== digestOf(manifest)) return false;
   const subject = await workspace.subjectOf(target, live);
   const found = workspace.observer.imprint(manifest, live, subject);
   if (!found) return false;
-  const imprints = await workspace.imprints();
-  const left = imprints[keyOf(target)];
-  if (left && left[1] === found[1]) return left[0] === found[0];
+  if (left?.[1] === found[1]) return true;
   // A chart's CRDs are in no record, so there is nothing to compare their manifest with.
-  const isSameManifest = left
-    ? left[0] === found[0]
-    : target.role === 'crds' || sameJson(await subject.previous(), manifest);
-  if (!isSameManifest) return false;
+  if (!left && target.role !== 'crds' && !sameJson(await subject.previous(), manifest)) return false;
   try {
     if (!sameValues(await workspace.observer.rehearse(subject), live)) return false;
   } catch (error) {

@@ -94,7 +94,10 @@ export class Blobs {
     return versionOf(head.metadata);
   }
 
-  async read<T extends { version: number }>(id: BlobId): Promise<{ value: T; version: BlobVersion } | undefined> {
+  async read<T extends { version: number }>(
+    id: BlobId,
+    isWellFormed: (value: T) => boolean = () => true,
+  ): Promise<{ value: T; version: BlobVersion } | undefined> {
     const name = secretName(id.role, this.#release, id.suffix);
     const head = await this.#secrets.find(name);
     if (!head) return undefined;
@@ -109,15 +112,16 @@ export class Blobs {
       const replaced =
         secrets.includes(undefined) &&
         (await this.#secrets.metadata().find(name))?.metadata.resourceVersion !== version.resourceVersion;
-      if (replaced) return this.read(id);
+      if (replaced) return this.read(id, isWellFormed);
     }
-    let value: T;
-    try {
-      value = parseJson<T>(await gunzip(secrets.map((secret) => toUint8Array(secret?.data?.data ?? ''))));
-    } catch {
-      throw new DavitError('damaged-data', `Secret ${name} is damaged and cannot be read`);
-    }
-    checkFormat(`Secret ${name}`, value?.version, FORMAT);
+    const damaged = new DavitError('damaged-data', `Secret ${name} is damaged and cannot be read`);
+    // A parser's message would quote the data, which may hold Secrets.
+    const value = await attempt(async () =>
+      parseJson<T>(await gunzip(secrets.map((secret) => toUint8Array(secret?.data?.data ?? '')))),
+    );
+    if (typeof value?.version !== 'number') throw damaged;
+    checkFormat(`Secret ${name}`, value.version, FORMAT);
+    if (!(await attempt(async () => isWellFormed(value)))) throw damaged;
     return { value, version };
   }
 
@@ -145,6 +149,10 @@ export class Blobs {
 /** For content that never changes: finding it there already means that an earlier attempt got through. */
 export function unlessStale(error: unknown): void {
   if (!hasCode(error, 'stale-write')) throw error;
+}
+
+function attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
+  return work().catch(() => undefined);
 }
 
 function partName(name: string, content: string, index: number): string {

@@ -68,8 +68,10 @@ export function describeRelease(record: HelmRecord): ReleaseDescription {
       notes: redact(info.notes),
     },
     config: config && maskValues(config),
-    manifest: manifest && maskManifest(manifest),
-    hooks: hooks?.length ? hooks.map((hook) => ({ ...hook, manifest: maskManifest(hook.manifest) })) : undefined,
+    manifest: manifest && redact(maskManifest(manifest)),
+    hooks: hooks?.length
+      ? hooks.map((hook) => ({ ...hook, manifest: redact(maskManifest(hook.manifest)) ?? '' }))
+      : undefined,
     version,
     namespace,
     apply_method,
@@ -98,7 +100,7 @@ function redacting(record: HelmRecord): (text: string | undefined) => string | u
   };
 }
 
-function redactorOf(record: HelmRecord): Pick<Redactor, 'redact'> {
+export function redactorOf(record: HelmRecord): Pick<Redactor, 'redact'> {
   const objects = objectsWithSecrets(record);
   return objects ? new Redactor(objects) : { redact: (): string => WITHHELD };
 }

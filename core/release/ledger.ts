@@ -1,3 +1,4 @@
+import { isMap } from '../json.ts';
 import type { ObjectRef } from '../manifest/identity.ts';
 import type { Order } from '../order/order.ts';
 import { type BlobId, type Blobs, type BlobVersion, unlessStale } from './blobs.ts';
@@ -35,7 +36,23 @@ function idOf({ number, uid }: RevisionId): BlobId {
 }
 
 export function readLedger(blobs: Blobs, revision: RevisionId): Promise<StoredLedger | undefined> {
-  return blobs.read<Ledger>(idOf(revision));
+  return blobs.read<Ledger>(idOf(revision), isWellFormed);
+}
+
+function isWellFormed({ applyMethod, objects, leftovers, crds, order = [], imprints }: Ledger): boolean {
+  const isRef = ({ apiVersion, kind, name, namespace = '' }: ObjectRef): boolean =>
+    [apiVersion, kind, name, namespace].every((part) => typeof part === 'string');
+  return (
+    ['ssa', 'csa'].includes(applyMethod) &&
+    [objects, leftovers, crds].every((refs) => refs.every(isRef)) &&
+    order.every(
+      ({ chart, after, members }, index) =>
+        Array.isArray(chart) &&
+        Array.isArray(members) &&
+        after.every((before) => Number.isInteger(before) && before >= 0 && before < index),
+    ) &&
+    isMap(imprints)
+  );
 }
 
 /** Only the lock's holder writes a ledger, so a version that it has not seen is from an earlier attempt of its own. */

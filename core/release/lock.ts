@@ -84,7 +84,8 @@ export class Lock {
 function parseLock(secret: Secret): (LockState & { version: unknown }) | undefined {
   try {
     const stored = JSON.parse(decode(secret.data?.lock ?? ''));
-    return typeof stored.version === 'number' ? stored : undefined;
+    const isWhole = stored.version !== 1 || (typeof stored.run === 'string' && typeof stored.expiresAt === 'number');
+    return typeof stored.version === 'number' && isWhole ? stored : undefined;
   } catch {
     return undefined;
   }

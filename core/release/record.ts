@@ -89,13 +89,21 @@ export async function decodeRecord(secret: Secret): Promise<HelmRecord> {
       Number.isInteger(record.version) &&
       typeof record.info.status === 'string' &&
       typeof (record.manifest ?? '') === 'string' &&
-      (record.hooks ?? []).every((hook) => typeof hook.manifest === 'string');
+      (record.hooks ?? []).every(
+        (hook) =>
+          typeof hook.manifest === 'string' &&
+          [hook.events, hook.delete_policies, hook.output_log_policies].every((list) => Array.isArray(list ?? [])),
+      );
     if (wellFormed) return record;
   } catch {
     // The parser's message would quote the record, which holds Secrets.
   }
   const { name, namespace } = secret.metadata;
-  throw new DavitError('damaged-record', `Helm's record ${name} in namespace ${namespace} is damaged`, {
-    object: `Secret/${namespace}/${name}`,
-  });
+  throw new DavitError(
+    'damaged-record',
+    `Helm's record ${name} in namespace ${namespace} is damaged; restore that Secret or delete it`,
+    {
+      object: `Secret/${namespace}/${name}`,
+    },
+  );
 }

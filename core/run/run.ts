@@ -1,6 +1,7 @@
 import type { Bundle, Render } from '../bundle.ts';
 import { digest, randomHex } from '../encoding.ts';
 import { DavitError, hasCode } from '../errors.ts';
+import { isMap } from '../json.ts';
 import type { Survey } from '../observe/survey.ts';
 import type { Approval } from '../plan/approval.ts';
 import type { Finding } from '../plan/findings.ts';
@@ -181,4 +182,21 @@ export function unlessRunGone(error: unknown): undefined {
 /** The progress of the stage's first operation of a type, if it has begun. */
 export function progressOf({ plan, progress }: Stage, type: Action['type']): Progress | undefined {
   return progress[plan?.operations.findIndex((operation) => operation.type === type) ?? -1];
+}
+
+/** Whether a run that was read back has the shape that showing and closing it rely on. It may throw if not. */
+export function isWellFormedRun({ status, options, stages, warnings, errors }: Run): boolean {
+  const isStage = ({ goal, progress, plan }: Stage): boolean =>
+    typeof goal.verb === 'string' &&
+    isMap(progress) &&
+    Object.values(progress).every(isMap) &&
+    (plan === undefined || (plan.operations.every(isMap) && plan.targets.every(isMap)));
+  return (
+    typeof status === 'string' &&
+    isMap(options) &&
+    stages.length > 0 &&
+    stages.every(isStage) &&
+    Array.isArray(warnings) &&
+    errors.every(isMap)
+  );
 }

@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.ts';
 import type { Choices, Container } from '../container.ts';
-import { DavitError } from '../errors.ts';
+import { DavitError, hasCode, messageOf } from '../errors.ts';
 import { valueAt } from '../json.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Unstructured } from '../kube/object.ts';
@@ -145,7 +145,13 @@ export class Workspace {
   }
 
   ledgerOf(revision: RevisionId): Promise<StoredLedger | undefined> {
-    return this.memory.loads.once(`ledger:${revision.uid}`, () => readLedger(this.blobs, revision));
+    return this.memory.loads.once(`ledger:${revision.uid}`, () =>
+      readLedger(this.blobs, revision).catch((error: unknown) => {
+        if (!hasCode(error, 'damaged-data')) throw error;
+        this.warn(`${messageOf(error)}; going by Helm's record, which has no order and nothing of earlier failures`);
+        return undefined;
+      }),
+    );
   }
 
   async imprints(): Promise<Record<string, Imprint>> {
@@ -178,8 +184,12 @@ export class Workspace {
   }
 
   /** The target's document, in its namespace and with the marks of its release. */
-  async manifestOf(target: Target): Promise<Unstructured> {
-    const { object } = await this.documentOf(target);
+  manifestOf(target: Target): Promise<Unstructured> {
+    const key = `manifest:${this.stage.source}:${target.role}:${'document' in target && target.document}`;
+    return this.memory.loads.once(key, async () => this.#prepared((await this.documentOf(target)).object, target));
+  }
+
+  #prepared(object: Unstructured, target: Target): Unstructured {
     if (!this.options.recordLastApplied || target.role !== 'objects') return this.#placed(object, target);
     const recorded = withLastApplied(object);
     if (!recorded)

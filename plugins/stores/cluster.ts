@@ -1,12 +1,11 @@
-import { DavitError } from '../../core/errors.ts';
 import type { KubeClient } from '../../core/kube/client.ts';
 import type { ObjectMeta } from '../../core/kube/object.ts';
 import type { Runs, Store, StoredRun } from '../../core/plugins.ts';
 import type { ReleaseAddress } from '../../core/release/address.ts';
 import { type BlobId, Blobs, type BlobVersion } from '../../core/release/blobs.ts';
 import { type Scope, secretsIn } from '../../core/release/scope.ts';
-import { ROLE_LABEL, secretName } from '../../core/release/secrets.ts';
-import { parseRunId, type Run } from '../../core/run/run.ts';
+import { ROLE_LABEL } from '../../core/release/secrets.ts';
+import { isWellFormedRun, parseRunId, type Run } from '../../core/run/run.ts';
 import { oldestFirst, type RunSummary, summaryOf } from '../../core/run/summary.ts';
 
 const STATUS_LABEL = 'davit.dev/status';
@@ -22,15 +21,10 @@ export const clusterStore: Store = {
     return {
       async load(id: string): Promise<StoredRun | undefined> {
         const { suffix } = blobOf(id);
-        const stored = await blobs.read<Run>(blobOf(id));
-        if (!stored) return undefined;
-        if (isAt(stored.value.id, release.namespace, release.name, suffix) && Array.isArray(stored.value.stages)) {
-          return { run: stored.value, version: stored.version };
-        }
-        throw new DavitError(
-          'damaged-data',
-          `Secret ${secretName('run', release.name, suffix)} does not hold run ${id}`,
-        );
+        const isThisRun = (run: Run): boolean =>
+          isAt(run.id, release.namespace, release.name, suffix) && isWellFormedRun(run);
+        const stored = await blobs.read(blobOf(id), isThisRun);
+        return stored && { run: stored.value, version: stored.version };
       },
 
       save: (run: Run, version: unknown): Promise<BlobVersion> =>

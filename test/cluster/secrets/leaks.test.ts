@@ -1,0 +1,175 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { program } from '../../../cli/program.ts';
+import { api, freshNamespace } from '../../support/cluster.ts';
+import { davit } from '../../support/commands.ts';
+import { manifestOf, tempDir, tempFile, writeChart } from '../../support/files.ts';
+import { recordsOf } from '../../support/history.ts';
+import { annotated, configMap, hook, pod, secret } from '../../support/objects.ts';
+import { releasePath, serve, serviceOf } from '../../support/server.ts';
+
+const MARKER = 'Zq7xMarkerValue';
+const [OLD, NEW, EDITED, VALUE] = ['old', 'new', 'edited', 'value'].map((name) => `${MARKER}-${name}-4711`);
+const PIN = '73914628';
+
+/** Base64 spells a text in three ways, by where it starts. The ends depend on its neighbours, and are left off. */
+const SPELLINGS = [MARKER, PIN]
+  .flatMap((text) => [text, ...['', 'a', 'aa'].map((lead) => btoa(lead + text).slice(4, -4))])
+  .filter((text) => text.length > 6);
+const leaks = (text: string): string[] =>
+  text.split('\n').filter((line) => SPELLINGS.some((spelling) => line.includes(spelling)));
+
+const printing = (object, text: string) => annotated(object, { 'sandbox.davit.dev/log': `the password is ${text}` });
+const login = (password: string, more = {}) => ({ ...secret('login', { password }), ...more });
+
+/** Input that is refused or fails, with the marker as near to the fault as can be. */
+const FAULTY = {
+  syntax: `apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData:\n  password: "${NEW}\n  x: [`,
+  alias: `apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData:\n  password: *${NEW}`,
+  number: `apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData:\n  pin: ${PIN}`,
+  base64: manifestOf({ ...secret('login', {}), data: { password: `${NEW}!` } }),
+  field: manifestOf(login(NEW, { strinData: { password: NEW } })),
+  type: manifestOf({ ...secret('registry', { '.dockerconfigjson': NEW }), type: 'kubernetes.io/dockerconfigjson' }),
+  hook: manifestOf(login(NEW), printing(hook(pod('migrate', { outcome: 'fail' }), 'pre-install,pre-upgrade'), NEW)),
+};
+
+/** What any store would be given, and the descriptions in the history. */
+async function storedText(namespace: string): Promise<string> {
+  const runs = await api.list(`/api/v1/namespaces/${namespace}/secrets?labelSelector=davit.dev/role%3Drun`);
+  expect(runs).not.toEqual([]);
+  const texts = runs.map(
+    ({ data, metadata }) => gunzipSync(Buffer.from(data.data, 'base64')) + JSON.stringify(metadata),
+  );
+  return [...texts, ...(await recordsOf(namespace, 'shop')).map(({ info }) => info.description)].join('\n');
+}
+
+test('no command shows a value of a Secret or of the chart, but those that are asked for it', async () => {
+  const namespace = await freshNamespace();
+  const used = new Set<string>();
+  const run = async (command: string, ...args: string[]) => {
+    used.add(command);
+    const { code, stdout, stderr } = await davit(command, ...args, '-n', namespace, '--debug');
+    return { code, text: stdout + stderr };
+  };
+  const quiet = async (code: number, command: string, ...args: string[]) => {
+    const result = await run(command, ...args);
+    expect
+      .soft({ code: result.code, leaks: leaks(result.text) }, `${command} ${args.join(' ')}`)
+      .toEqual({ code, leaks: [] });
+  };
+  const chart = writeChart({
+    'templates/all.yaml': manifestOf(
+      login('{{ .Values.password }}'),
+      hook(secret('setup', { password: '{{ .Values.password }}' }), 'pre-install,pre-upgrade'),
+      printing(hook(pod('check'), 'test'), '{{ .Values.password }}'),
+    ),
+    'templates/refusal.yaml':
+      '{{ if .Values.refuse }}{{ fail (printf "%s and %s" .Values.password .Values.other) }}{{ end }}',
+    'templates/NOTES.txt': 'Log in with {{ .Values.password }}, or {{ .Values.password | b64enc }}.',
+  });
+  const release = (password: string) => ['shop', chart, '--set', `password=${password},other=${VALUE}`];
+  const saved = join(tempDir(), 'plan.json');
+
+  await quiet(0, 'install', ...release(OLD), '-o', 'json');
+  await Promise.all([
+    ...['client', 'server'].map((mode) => quiet(0, 'upgrade', ...release(NEW), `--dry-run=${mode}`)),
+    ...['json', 'markdown'].map((format) => quiet(0, 'plan', ...release(NEW), '-o', format)),
+    quiet(0, 'plan', ...release(NEW), '--out', saved),
+    quiet(1, 'deploy', ...release(NEW), '--set', 'refuse=true'),
+    quiet(0, 'graph', ...release(NEW).slice(1)),
+  ]);
+  await quiet(0, 'apply', saved, '-o', 'json');
+  await quiet(0, 'test', 'shop', '--logs');
+  await api.patch(`/api/v1/namespaces/${namespace}/secrets/login`, { stringData: { password: EDITED } });
+  await Promise.all([
+    ...['status', 'history', 'runs', 'drift'].flatMap((command) =>
+      ['table', 'json'].map((format) => quiet(0, command, 'shop', '-o', format)),
+    ),
+    quiet(0, 'list', '-o', 'yaml'),
+    quiet(0, 'logs', 'shop'),
+    quiet(1, 'resume', 'shop'),
+    quiet(1, 'cancel', 'shop'),
+    quiet(1, 'plan', ...release(OLD)),
+  ]);
+  await quiet(0, 'reconcile', 'shop');
+  await quiet(0, 'pause', 'shop');
+  await quiet(0, 'unpause', 'shop');
+  await quiet(0, 'rollback', 'shop', '--dry-run');
+  await quiet(0, 'rollback', 'shop');
+  for (const text of Object.values(FAULTY)) await quiet(1, 'deploy', 'shop', tempFile(text), '-o', 'json');
+  await quiet(0, 'logs', 'shop');
+  await quiet(0, 'deploy', 'shop', tempFile(manifestOf(login(OLD, { immutable: true }))));
+  for (const strategy of ['server-side', 'three-way-merge', 'force-replace']) {
+    await quiet(1, 'deploy', 'shop', tempFile(manifestOf(login(NEW, { immutable: true }))), '--strategy', strategy);
+  }
+  expect(leaks(await storedText(namespace))).toEqual([]);
+
+  const asked = [
+    await run('get', 'values', 'shop', '--revision', '1'),
+    await run('bundle', ...release(NEW)),
+    { text: readFileSync(saved, 'utf8') },
+  ];
+  expect(asked.map(({ text }) => leaks(text).length > 0)).toEqual([true, true, true]);
+  await quiet(0, 'uninstall', 'shop');
+  const commands = program()
+    .createHelp()
+    .visibleCommands(program())
+    .map((command) => command.name());
+  expect(commands.filter((name) => !used.has(name))).toEqual(['serve', 'help']);
+}, 400_000);
+
+test('no route, server log or stored run shows a value of a Secret', async () => {
+  const namespace = await freshNamespace();
+  const server = await serve(['--namespaces', namespace]);
+  const release = releasePath(namespace);
+  const seen: string[] = [];
+  const send = async (method: string, path: string, sent = {}) => {
+    const response = await server.call(method, path, sent);
+    const text = await response.text();
+    seen.push(text);
+    const run = response.status === 202 && JSON.parse(text);
+    if (run?.id) seen.push(JSON.stringify(await server.ended(run)));
+    return run?.id;
+  };
+  const yaml = (body: string) => ({ body, headers: { 'content-type': 'application/yaml' } });
+  const chart = { metadata: { name: 'c', version: '1' }, config: { other: VALUE }, notes: `Log in with ${OLD}.` };
+  const bundle = {
+    kind: 'DavitBundle',
+    version: 1,
+    manifests: [{ name: 'a', text: manifestOf(login(OLD), configMap('a')) }],
+    chart,
+  };
+
+  await send('PUT', release, { json: { bundle } });
+  await send('PUT', release, { body: `{"bundle": "${NEW}` });
+  await send('PUT', release, { json: { bundle: { ...bundle, manifests: NEW } } });
+  await send('POST', `${release}/plan`, yaml(manifestOf(login(NEW))));
+  await api.patch(`/api/v1/namespaces/${namespace}/secrets/login`, { stringData: { password: EDITED } });
+  await send('GET', `${release}/drift`);
+  await send('GET', release);
+  await send('PUT', release, yaml(manifestOf(login(NEW))));
+  let id = '';
+  for (const text of Object.values(FAULTY)) {
+    await send('POST', `${release}/plan`, yaml(text));
+    id = (await send('PUT', release, yaml(text))) || id;
+  }
+  expect(seen.join()).toContain('the password is [redacted]');
+
+  const { routes } = (await serviceOf({ DAVIT_NAMESPACES: namespace })).service.app;
+  const params = { cluster: 'default', namespace, name: 'shop', id, source: 'github' };
+  const visit = async (methods: string[]) => {
+    for (const { method, path } of routes.filter((route) => methods.includes(route.method))) {
+      await send(
+        method,
+        path.replace(/:(\w+)/g, (_, name) => params[name]),
+      );
+    }
+  };
+  await visit(['GET']);
+  await visit(['POST', 'PUT']);
+  seen.push(await storedText(namespace));
+  await visit(['DELETE']);
+  expect(leaks([...seen, server.output.stderr, server.output.stdout].join('\n'))).toEqual([]);
+});

@@ -1,0 +1,89 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { DavitError } from '../../../core/errors.ts';
+import { differencesOf, managerOf } from '../../../core/observe/differences.ts';
+import { covers, formatPath } from '../../../core/observe/field-paths.ts';
+import { fitToLive } from '../../../core/observe/fitting.ts';
+import { extract } from '../../../core/observe/managed-fields.ts';
+import { contentOfRecord, recordBody } from '../../../core/release/content.ts';
+import { decodeRecord } from '../../../core/release/record.ts';
+import { tempFile } from '../../support/files.ts';
+import { configMap, deployment } from '../../support/objects.ts';
+import { Random } from '../../support/random.ts';
+import { mutated } from './mutation.ts';
+
+const secretOf = (bytes: Buffer) => ({
+  metadata: { name: 'sh.helm.release.v1.app.v1', namespace: 'shop' },
+  data: { release: btoa(bytes.toString('base64')) },
+});
+
+test('a damaged record is read, or refused by name', async () => {
+  const manifest = JSON.stringify(configMap('a'));
+  const hooks = [{ name: 'a', kind: 'ConfigMap', manifest, events: ['test'], weight: 1, delete_policies: [] }];
+  const chart = { metadata: { name: 'c', version: '1' } };
+  const record = { name: 'app', version: 1, info: { status: 'deployed' }, chart, config: { a: 1 }, manifest, hooks };
+  const random = new Random(1);
+  const outcomes = new Set<string>();
+  for (let round = 0; round < 600; round++) {
+    const bytes = gzipSync(JSON.stringify(mutated(record, random) ?? null));
+    if (random.chance(0.2)) bytes[random.int(0, bytes.length - 1)] = random.int(0, 255);
+    try {
+      recordBody('app', contentOfRecord(await decodeRecord(secretOf(bytes))));
+      outcomes.add('read');
+    } catch (error) {
+      expect(error, `round ${round}`).toBeInstanceOf(DavitError);
+      expect(error.message).toContain('sh.helm.release.v1.');
+      outcomes.add('refused');
+    }
+  }
+  expect([...outcomes].sort()).toEqual(['read', 'refused']);
+});
+
+test('no damage to managedFields makes a comparison throw, or hides a changed value', () => {
+  const container = { 'k:{"name":"main"}': { '.': {}, 'f:image': {}, 'f:args': { 'v:"a"': {}, 'i:0': {} } } };
+  const fields = { 'f:spec': { 'f:replicas': {}, 'f:template': { 'f:spec': { 'f:containers': container } } } };
+  const wanted = deployment('web', { container: { args: ['a'] } });
+  const random = new Random(2);
+  for (let round = 0; round < 2000; round++) {
+    // The API server accepts only maps here, but any text as a key.
+    const mapsOnly = (set) =>
+      Object.fromEntries(
+        Object.entries(Object(set)).map(([key, child]) => [key, typeof child === 'object' ? mapsOnly(child) : {}]),
+      );
+    const fieldsV1 = mapsOnly(mutated(mutated(fields, random), random));
+    const live = deployment('web', { image: 'app:2', container: { args: ['a'] } });
+    live.metadata.managedFields = [{ manager: 'other', operation: 'Update', fieldsV1 }];
+    extract(live, fieldsV1);
+    expect(fitToLive(wanted, live, { applyMethod: 'ssa', autoscaled: false })).toEqual(wanted);
+    const differences = differencesOf(wanted, live);
+    expect(JSON.stringify(differences), `round ${round}`).toContain('app:2');
+    for (const { path } of differences) {
+      expect(covers(formatPath(path), path)).toBe(true);
+      expect(['other', undefined]).toContain(managerOf(live, path));
+    }
+  }
+});
+
+test('a gzip bomb and an alias bomb are refused under a cap on memory', async () => {
+  const member = gzipSync(Buffer.alloc(2 ** 24));
+  const bomb = tempFile(JSON.stringify(secretOf(Buffer.concat(Array(256).fill(member)))), 'bomb.json');
+  const levels = Array.from({ length: 12 }, (_, at) => `  l${at + 1}: &l${at + 1} [${Array(9).fill(`*l${at}`)}]`);
+  const aliases = ['apiVersion: v1', 'kind: List', 'x:', '  l0: &l0 lol', ...levels]
+    .join('\n')
+    .replace('List', 'A\nmetadata: {name: a}');
+  const program = `
+    import { readFileSync } from 'node:fs';
+    import { readManifest } from './core/manifest/reader.ts';
+    import { decodeRecord } from './core/release/record.ts';
+    const refusal = (work) => work().catch((error) => error.code);
+    const record = await refusal(() => decodeRecord(JSON.parse(readFileSync(process.argv[1], 'utf8'))));
+    const manifest = await refusal(async () => readManifest([{ name: 'a', text: process.argv[2] }]));
+    console.log(JSON.stringify({ record, manifest, megabytes: process.resourceUsage().maxRSS / 1024 }));`;
+  const flags = ['--max-old-space-size=100', '--import=tsx', '--input-type=module', '-e', program, bomb, aliases];
+  const { megabytes, ...codes } = JSON.parse((await promisify(execFile)(process.execPath, flags)).stdout);
+  expect(codes).toEqual({ record: 'damaged-record', manifest: 'limit-exceeded' });
+  // The record would inflate to 4 GiB. Inflated bytes are outside the heap, so its cap alone proves nothing.
+  expect(megabytes).toBeLessThan(900);
+}, 120_000);
