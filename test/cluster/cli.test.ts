@@ -135,7 +135,7 @@ describe('commands that read', () => {
     expect(await ok(davit(...context))).toBe(`${name}\n`);
     expect(await ok(davit(...context, { env }))).toBe('');
     expect(await ok(davit(...context, '-n', namespace, { env }))).toBe(`${name}\n`);
-    expect(await ok(davit(...context, '-A', { env }))).toContain(`${name}\n`);
+    expect(await ok(davit(...context, '-A', '--filter', name, { env }))).toContain(`${name}\n`);
   });
 
   test('mask Secrets and values, and escape control characters', async () => {
