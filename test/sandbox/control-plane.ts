@@ -76,6 +76,8 @@ export async function startControlPlane(
     '--allow-privileged=true',
     // On etcd 3.4 the watch cache refuses watch-lists. Leaving one resource uncached lets tests see both answers.
     '--watch-cache-sizes=serviceaccounts#0',
+    // Some versions have watch-lists off by default.
+    '--feature-gates=WatchList=true',
     `--audit-policy-file=${write('audit-policy.json', JSON.stringify(AUDIT_POLICY))}`,
     `--audit-log-path=${auditLog}`,
     // Megabytes. Readers keep offsets into the log, so it must not rotate.

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { TestContext } from 'vitest';
 
-const CORPUS = fileURLToPath(new URL('../../../shared/corpus', import.meta.url));
+export const CORPUS = fileURLToPath(new URL('../../../shared/corpus', import.meta.url));
 
 /** Listed here so that a missing corpus shows as skipped tests, not as no tests. */
 export const CORPUS_RELEASES = [

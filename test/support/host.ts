@@ -1,12 +1,20 @@
+import { type Clock, systemClock } from '../../core/clock.ts';
 import { Engine } from '../../core/engine.ts';
 import type { Connection, Transport } from '../../core/kube/transport.ts';
 import { connect } from '../../plugins/credentials/kubeconfig.ts';
 import { defaultContainer } from '../../plugins/defaults.ts';
 import { sandbox } from './cluster.ts';
 
+/** Stretches the pause between heartbeats, which is 3 s. A claim that grows old is still renewed before a write. */
+export const HEARTLESS_CLOCK: Clock = {
+  now: systemClock.now,
+  sleep: (ms, signal) => systemClock.sleep(ms >= 3000 ? ms * 100 : ms, signal),
+};
+
 export interface HostOptions {
   kubeconfig?: string;
   aheadMs?: number;
+  hasHeartbeat?: boolean;
 }
 
 /** An engine with a container and a connection of its own, as a separate process would have. */
@@ -17,11 +25,15 @@ export class Host {
   readonly #connection: Connection;
   #gate: Promise<void> | undefined;
 
-  static async start({ kubeconfig = sandbox.kubeconfig, aheadMs = 0 }: HostOptions = {}): Promise<Host> {
-    return new Host(await connect({ kubeconfig }, {}), aheadMs);
+  static async start({
+    kubeconfig = sandbox.kubeconfig,
+    aheadMs = 0,
+    hasHeartbeat = true,
+  }: HostOptions = {}): Promise<Host> {
+    return new Host(await connect({ kubeconfig }, {}), aheadMs, hasHeartbeat ? systemClock : HEARTLESS_CLOCK);
   }
 
-  private constructor(connection: Connection, aheadMs: number) {
+  private constructor(connection: Connection, aheadMs: number, clock: Clock) {
     this.#connection = connection;
     this.aheadMs = aheadMs;
     const transport: Transport = async (request) => {
@@ -35,7 +47,9 @@ export class Host {
         chunks: () => response.chunks(),
       };
     };
-    this.engine = new Engine(defaultContainer({ connect: async () => ({ ...connection, transport }) }));
+    this.engine = new Engine(
+      defaultContainer({ connect: async () => ({ ...connection, transport }) }).provide('clock', clock),
+    );
   }
 
   /** Holds back every request until the returned function is called. To the cluster, that is a dead process. */

@@ -1,9 +1,9 @@
-import { systemClock } from '../../core/clock.ts';
 import { Engine } from '../../core/engine.ts';
 import { DavitError } from '../../core/errors.ts';
 import type { Connection, Transport } from '../../core/kube/transport.ts';
 import { serial } from '../../core/promises.ts';
 import { defaultContainer } from '../../plugins/defaults.ts';
+import { HEARTLESS_CLOCK } from './host.ts';
 
 /**
  * An engine that dies after a given number of writes, to the cluster or to its store there. It writes one at a time, so
@@ -42,7 +42,6 @@ export class Mortal {
     const transport: Transport = (request) => (request.method === 'GET' ? send(request) : inTurn(() => send(request)));
     const container = defaultContainer({ connect: async () => ({ ...connection, transport }) });
     // A heartbeat on a slow machine would add writes, and shift the numbers of those after it.
-    const sleep = (ms: number, signal?: AbortSignal) => systemClock.sleep(ms >= 3000 ? ms * 100 : ms, signal);
-    this.engine = new Engine(container.provide('clock', { now: systemClock.now, sleep }));
+    this.engine = new Engine(container.provide('clock', HEARTLESS_CLOCK));
   }
 }
