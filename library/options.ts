@@ -68,6 +68,7 @@ interface CommonOptions
 interface WritingOptions
   extends CommonOptions,
     Chosen<'strategy' | 'waitForJobs' | 'failFast' | 'fieldValidation' | 'takeOwnership' | 'recreateImmutable'>,
+    Chosen<'ordered' | 'readinessTimeoutMs'>,
     Chosen<'cleanupOnFail' | 'historyMax' | 'allowDataLoss' | 'preflight' | 'recordLastApplied'> {
   /** Takes fields that another manager holds. */
   forceConflicts?: boolean;

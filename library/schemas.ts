@@ -78,6 +78,8 @@ const writing = {
   ...common,
   strategy: text,
   waitForJobs: toggle,
+  ordered: toggle,
+  readinessTimeoutMs: common.timeoutMs,
   failFast: toggle,
   fieldValidation: z.enum(['Strict', 'Warn', 'Ignore']).optional(),
   takeOwnership: toggle,
