@@ -1,7 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { loadAll } from 'js-yaml';
+import type { Loose } from '../test/sandbox/api.ts';
 import { startCommand } from '../test/sandbox/command.ts';
-import { CORPUS, CORPUS_RELEASES } from '../test/support/corpus.ts';
+import { CORPUS } from '../test/support/corpus.ts';
+import { pathOf } from '../test/support/objects.ts';
 import { DAVIT, median, type Rig, verdict } from './rig.ts';
 
 const VERSIONS = ['v1', 'v2'];
@@ -19,7 +22,7 @@ const fileOf = (name: string, version: string): string => join(CORPUS, name, `${
 export async function corpus(rig: Rig): Promise<void> {
   if (isMissing()) return;
   const ratios: number[] = [];
-  for (const name of CORPUS_RELEASES) {
+  for (const name of rig.settings.releases) {
     await rig.namespace(name);
     const timesOf = async (tool: 'davit' | 'helm', runs: number): Promise<number[]> => {
       const times: number[][] = [[], []];
@@ -30,6 +33,7 @@ export async function corpus(rig: Rig): Promise<void> {
               ? [...DAVIT, 'deploy', name, fileOf(name, version)]
               : ['helm', 'upgrade', '--install', name, chartOf(rig, name, version), '--wait'];
           times[index]?.push((await rig.command(30, [...words, '-n', name])).seconds);
+          await verify(rig, name, version);
         }
         await clear(rig, name);
       }
@@ -53,6 +57,7 @@ export async function memory(rig: Rig): Promise<void> {
   const peak = await rig.repeat(async () => {
     await rig.command(0, [...DAVIT, 'deploy', LARGEST, fileOf(LARGEST, 'v1'), '-n', LARGEST]);
     const { stderr } = await rig.command(0, [...capped, 'deploy', LARGEST, fileOf(LARGEST, 'v2'), '-n', LARGEST]);
+    await verify(rig, LARGEST, 'v2');
     await clear(rig, LARGEST);
     return Number(/^peak (\d+)$/m.exec(stderr)?.[1]) / 2 ** 20;
   });
@@ -62,6 +67,22 @@ export async function memory(rig: Rig): Promise<void> {
 function isMissing(): boolean {
   if (!existsSync(CORPUS)) console.log(`skipped: the corpus is not at ${CORPUS}`);
   return !existsSync(CORPUS);
+}
+
+/** Every object of the version is there, its workloads are ready, and what only the other version has is going. */
+async function verify({ api }: Rig, name: string, version: string): Promise<void> {
+  const pathsOf = (each: string): string[] =>
+    (loadAll(readFileSync(fileOf(name, each), 'utf8'), { json: true }) as Loose[])
+      .filter((object) => object && !object.metadata.annotations?.['helm.sh/hook'])
+      .map((object) => pathOf(object, name));
+  const wanted = new Set(pathsOf(version));
+  for (const path of new Set(VERSIONS.flatMap(pathsOf))) {
+    const live = await api.find(path);
+    const isThere = Boolean(live && !live.metadata.deletionTimestamp);
+    if (isThere !== wanted.has(path)) throw new Error(`${path} is ${isThere ? 'left' : 'missing'} at ${version}.`);
+    if (!isThere || !['Deployment', 'StatefulSet'].includes(live.kind)) continue;
+    if ((live.status.readyReplicas ?? 0) < live.spec.replicas) throw new Error(`${path} is not ready at ${version}.`);
+  }
 }
 
 /** Helm takes CRDs that its templates need only from `crds/`, and only a subchart's stay out of its record. */

@@ -4,6 +4,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import { Api } from '../test/sandbox/api.ts';
 import { startRelay } from '../test/sandbox/relay.ts';
 import { startSandbox } from '../test/sandbox/sandbox.ts';
+import { CORPUS_RELEASES } from '../test/support/corpus.ts';
 import { apps, budget, scale } from './apps.ts';
 import { corpus, memory } from './corpus.ts';
 import { ordered, startup } from './delays.ts';
@@ -15,10 +16,11 @@ const SUITES = { startup, ordered, apps, budget, corpus, memory, burst, reconcil
 type Suite = keyof typeof SUITES;
 
 const options = new Command('npm run bench --')
-  .option('--suites <name,...>', 'what to measure', suitesOf, Object.keys(SUITES))
+  .option('--suites <name,...>', 'what to measure', someOf(Object.keys(SUITES)), Object.keys(SUITES))
   .option('--runs <count>', 'runs to take the median of', wholeNumber, 3)
   .option('--rival-runs <count>', 'the same for Helm and kubectl (default: as --runs)', wholeNumber)
   .option('--apps <count>', 'apps of five objects each', wholeNumber, 100)
+  .option('--releases <name,...>', 'which of the corpus', someOf(CORPUS_RELEASES), CORPUS_RELEASES)
   .parse()
   .opts<Omit<Settings, 'rivalRuns'> & { rivalRuns?: number; suites: Suite[] }>();
 
@@ -47,9 +49,10 @@ function wholeNumber(text: string): number {
   throw new InvalidArgumentError('Give a whole number, 1 or more.');
 }
 
-function suitesOf(text: string): string[] {
-  const names = Object.keys(SUITES);
-  const chosen = text.split(',');
-  if (chosen.every((name) => names.includes(name))) return names.filter((name) => chosen.includes(name));
-  throw new InvalidArgumentError(`Choose from ${names.join(', ')}.`);
+function someOf(names: string[]): (text: string) => string[] {
+  return (text) => {
+    const chosen = text.split(',');
+    if (chosen.every((name) => names.includes(name))) return names.filter((name) => chosen.includes(name));
+    throw new InvalidArgumentError(`Choose from ${names.join(', ')}.`);
+  };
 }

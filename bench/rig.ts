@@ -26,6 +26,8 @@ export interface Settings {
   /** For Helm and kubectl, which take far longer. */
   rivalRuns: number;
   apps: number;
+  /** Of the corpus. */
+  releases: string[];
 }
 
 /** The sandbox as the suites use it. */

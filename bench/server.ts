@@ -1,8 +1,6 @@
-import { bundleOf } from '../core/bundle.ts';
-import { parseConfig } from '../functions/config.ts';
-import { createTasks } from '../functions/tasks.ts';
-import { connect } from '../plugins/credentials/kubeconfig.ts';
-import { clusterStore } from '../plugins/stores/cluster.ts';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { build } from 'esbuild';
 import { recordRequests } from '../test/sandbox/audit.ts';
 import { startCommand } from '../test/sandbox/command.ts';
 import { until } from '../test/support/until.ts';
@@ -11,6 +9,7 @@ import { DAVIT, type Rig, verdict } from './rig.ts';
 import { appObjects } from './workload.ts';
 
 const TOKEN = 'bench';
+const HOUR_MS = 3_600_000;
 const RELEASES_PER_NAMESPACE = 10;
 
 const manifestOf = (app: number): string =>
@@ -64,48 +63,37 @@ export async function burst(rig: Rig): Promise<void> {
 /** It counts requests, which are the same in every run, so it runs once. */
 export async function reconciler(rig: Rig): Promise<void> {
   const count = rig.settings.apps * 5;
-  const tasksAt = async (roundTrip: 0 | 30) => {
-    const connection = await connect({ kubeconfig: rig.relays[roundTrip].kubeconfig }, {});
-    const tasks = createTasks({
-      config: parseConfig({ DAVIT_TOKEN: TOKEN, DAVIT_NAMESPACES: 'watched-*' }),
-      connect: async () => connection,
-      store: clusterStore,
-      scheduler: { name: 'none', schedule: () => Promise.reject(new Error('No run should start.')) },
-      limits: () => ({}),
-      log: (level, message) => level === 'error' && console.error(message),
-      streams: false,
-    });
-    return { tasks, connection };
-  };
-  const near = await tasksAt(0);
+  const { startWatcher } = await loadTasks(rig);
+  const near = await startWatcher(rig.relays[0].kubeconfig);
   for (let first = 0; first < count; first += RELEASES_PER_NAMESPACE) {
     const namespace = await rig.namespace(`watched-${first}`);
     const deploys = Array.from({ length: Math.min(RELEASES_PER_NAMESPACE, count - first) }, (_, app) =>
-      near.tasks.config.engine.execute({
-        release: { cluster: 'default', namespace, name: `app-${app}` },
-        goal: { verb: 'deploy' },
-        bundle: bundleOf([{ name: 'app', text: manifestOf(app) }]),
-        options: { waiter: 'hook-only', drift: 'correct' },
-        startedBy: 'bench',
-      }),
+      near.deploy(namespace, `app-${app}`, manifestOf(app)),
     );
     await Promise.all(deploys);
   }
-  near.connection.close();
+  near.close();
 
-  const far = await tasksAt(30);
-  const writes = recordRequests(rig.state, { writesOnly: true });
-  const { seconds, requests } = await rig.timed(far.tasks.tick);
-  far.connection.close();
-  const written = await writes();
-  const checked = new Set(written.filter(({ name }) => name?.startsWith('davit.policy.')).map(({ uri }) => uri));
-  if (checked.size !== count) throw new Error(`The pass checked ${checked.size} of ${count} releases.`);
-  verdict(`a pass over ${count} releases (${seconds.toFixed(0)} s)`, requests / count, '<', 10, 'requests each');
-  verdict(
-    'its writes to their objects',
-    written.filter(({ name }) => !name?.startsWith('davit.')).length,
-    '<',
-    1,
-    'writes',
-  );
+  // The first pass also saves each result. A later one that finds the same does not.
+  for (const [pass, aheadMs] of Object.entries({ 'the first pass': 0, 'a later pass': HOUR_MS })) {
+    const far = await startWatcher(rig.relays[30].kubeconfig, aheadMs);
+    const writes = recordRequests(rig.state, { writesOnly: true });
+    const since = Date.now() + aheadMs - HOUR_MS / 2;
+    const { seconds, requests } = await rig.timed(far.tick);
+    far.close();
+    const toObjects = (await writes()).filter(({ name }) => !name?.startsWith('davit.'));
+    const clean = (await rig.api.list('/api/v1/secrets?labelSelector=davit.dev/role%3Dpolicy'))
+      .map(({ metadata }) => JSON.parse(metadata.annotations['davit.dev/note']).schedule)
+      .filter((schedule) => schedule?.checkedAt > since && schedule.last?.result === 'clean');
+    if (clean.length !== count) throw new Error(`Only ${clean.length} of ${count} releases were found clean.`);
+    verdict(`${pass} over ${count} releases (${seconds.toFixed(0)} s)`, requests / count, '<', 10, 'requests each');
+    verdict('its writes to their objects', toObjects.length, '<', 1, 'writes');
+  }
+}
+
+/** Bundled, because tsx loads fast-json-patch by the `index.ts` that it ships, whose imports it does not ship. */
+async function loadTasks(rig: Rig): Promise<typeof import('./tasks.ts')> {
+  const outfile = join(rig.state.dir, 'bench', 'tasks.cjs');
+  await build({ entryPoints: ['bench/tasks.ts'], outfile, bundle: true, platform: 'node' });
+  return createRequire(import.meta.url)(outfile);
 }

@@ -86,7 +86,7 @@ async function stoppable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<
 }
 
 /** Reads a manifest file, a folder of them, a bundle, or `-` for a manifest or bundle on standard input. */
-export async function readSource(source: string): Promise<Bundle> {
+async function readSource(source: string): Promise<Bundle> {
   const allowance = { bytes: MAX_BYTES };
   try {
     if (source === '-') return await bundleIn(await readText('standard input', process.stdin, allowance));

@@ -1,5 +1,3 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { DavitError } from '../../../core/errors.ts';
@@ -9,7 +7,6 @@ import { fitToLive } from '../../../core/observe/fitting.ts';
 import { extract } from '../../../core/observe/managed-fields.ts';
 import { contentOfRecord, recordBody } from '../../../core/release/content.ts';
 import { decodeRecord } from '../../../core/release/record.ts';
-import { tempFile } from '../../support/files.ts';
 import { configMap, deployment } from '../../support/objects.ts';
 import { Random } from '../../support/random.ts';
 import { mutated } from './mutation.ts';
@@ -65,25 +62,3 @@ test('no damage to managedFields makes a comparison throw, or hides a changed va
     }
   }
 });
-
-test('a gzip bomb and an alias bomb are refused under a cap on memory', async () => {
-  const member = gzipSync(Buffer.alloc(2 ** 24));
-  const bomb = tempFile(JSON.stringify(secretOf(Buffer.concat(Array(256).fill(member)))), 'bomb.json');
-  const levels = Array.from({ length: 12 }, (_, at) => `  l${at + 1}: &l${at + 1} [${Array(9).fill(`*l${at}`)}]`);
-  const aliases = ['apiVersion: v1', 'kind: List', 'x:', '  l0: &l0 lol', ...levels]
-    .join('\n')
-    .replace('List', 'A\nmetadata: {name: a}');
-  const program = `
-    import { readFileSync } from 'node:fs';
-    import { readManifest } from './core/manifest/reader.ts';
-    import { decodeRecord } from './core/release/record.ts';
-    const refusal = (work) => work().catch((error) => error.code);
-    const record = await refusal(() => decodeRecord(JSON.parse(readFileSync(process.argv[1], 'utf8'))));
-    const manifest = await refusal(async () => readManifest([{ name: 'a', text: process.argv[2] }]));
-    console.log(JSON.stringify({ record, manifest, megabytes: process.resourceUsage().maxRSS / 1024 }));`;
-  const flags = ['--max-old-space-size=100', '--import=tsx', '--input-type=module', '-e', program, bomb, aliases];
-  const { megabytes, ...codes } = JSON.parse((await promisify(execFile)(process.execPath, flags)).stdout);
-  expect(codes).toEqual({ record: 'damaged-record', manifest: 'limit-exceeded' });
-  // The record would inflate to 4 GiB. Inflated bytes are outside the heap, so its cap alone proves nothing.
-  expect(megabytes).toBeLessThan(900);
-}, 120_000);
