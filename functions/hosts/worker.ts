@@ -39,6 +39,8 @@ function partsOf(env: Bindings, share: number = 1): HostParts {
     seconds: STEP_SECONDS,
   };
   checkLimits(limits);
+  // The limit is for the whole call, so the clusters share it.
+  const maxPending = Math.max(1, Math.floor(MAX_PENDING / Object.keys(config.clusters).length));
   return {
     config,
     async connect(access: Access): Promise<Connection> {
@@ -46,7 +48,7 @@ function partsOf(env: Bindings, share: number = 1): HostParts {
       return {
         server,
         namespace: 'default',
-        transport: fetchTransport({ server, token, maxPending: MAX_PENDING }),
+        transport: fetchTransport({ server, token, maxPending }),
         close: (): void => {},
       };
     },

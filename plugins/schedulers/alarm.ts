@@ -29,7 +29,8 @@ export abstract class Alarm {
   async fetch(request: Request): Promise<Response> {
     const { runId, delayMs } = await request.json();
     await this.#storage.put('run', runId);
-    await this.#storage.setAlarm(Date.now() + delayMs);
+    // The earlier of two calls is kept, and asks for the next one itself.
+    await this.#storage.setAlarm(Math.min(Date.now() + delayMs, (await this.#storage.getAlarm()) ?? Infinity));
     return Response.json(null);
   }
 

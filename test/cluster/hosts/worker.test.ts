@@ -12,8 +12,9 @@ import { listen } from '../../sandbox/loopback.ts';
 import { freshNamespace, sandbox, uniqueName } from '../../support/cluster.ts';
 import { tempDir } from '../../support/files.ts';
 import { hostScenario } from '../../support/host-scenario.ts';
+import { configMap } from '../../support/objects.ts';
 import { schedulerSuite } from '../../support/scheduler-suite.ts';
-import { TOKEN } from '../../support/server.ts';
+import { clientOf, releasePath, TOKEN } from '../../support/server.ts';
 import { storeSuite } from '../../support/store-suite.ts';
 import { startWorker, WRANGLER, wranglerEnvironment } from '../../support/wrangler.ts';
 
@@ -51,6 +52,19 @@ test('a release goes through its life on workerd, within 50 subrequests and six 
   const tick = async () => (await fetch(`${worker.url}/__scheduled`)).text();
   await hostScenario({ url: worker.url, token: TOKEN, namespace: await freshNamespace(uniqueName(PREFIX)), tick });
   expect(worker.output()).not.toMatch(/LIMIT PASSED|"level":"error"/);
+});
+
+test('the cron trigger starts a run whose alarm was lost', async () => {
+  const namespace = await freshNamespace(uniqueName(PREFIX));
+  const { ask, run, ended } = clientOf((path, request) => fetch(worker.url + path, request));
+  // A run for a caller gets no alarm. Made the scheduler's in the store, it is one whose alarm never rang.
+  const queued = await ask('PUT', `${releasePath(namespace)}?driver=caller`, { objects: [configMap('a')] });
+  const runs = new DurableObjectStore(bindingOf('RUNS')).open({ cluster: 'default', namespace, name: 'shop' });
+  const stored = await runs.load(queued.id);
+  await runs.save({ ...stored.run, driver: 'scheduler' }, stored.version);
+  expect((await run(queued)).status).toBe('queued');
+  await (await fetch(`${worker.url}/__scheduled`)).text();
+  expect((await ended(queued)).status).toBe('succeeded');
 });
 
 test('wrangler deploy --dry-run passes', async () => {

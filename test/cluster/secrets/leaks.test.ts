@@ -168,8 +168,26 @@ test('no route, server log or stored run shows a value of a Secret', async () =>
     }
   };
   await visit(['GET']);
+  expect(seen.filter((text) => /^event: /m.test(text))).not.toEqual([]);
   await visit(['POST', 'PUT']);
   seen.push(await storedText(namespace));
   await visit(['DELETE']);
   expect(leaks([...seen, server.output.stderr, server.output.stdout].join('\n'))).toEqual([]);
+});
+
+test('drift and a conflict on a key of a Secret name the key and show none of its values', async () => {
+  const namespace = await freshNamespace();
+  const run = (...args: string[]) => davit(...args, '-n', namespace, '--debug');
+  const deploy = (password: string) =>
+    run('deploy', 'shop', tempFile(manifestOf({ ...secret('login', undefined), data: { password: btoa(password) } })));
+  expect((await deploy(OLD)).code).toBe(0);
+  await api.patch(`/api/v1/namespaces/${namespace}/secrets/login`, { data: { password: btoa(EDITED) } });
+  const drift = await run('drift', 'shop');
+  const conflict = await deploy(NEW);
+  expect(conflict).toMatchObject({ code: 1, stderr: expect.stringMatching(/conflict/i) });
+  for (const { stdout, stderr } of [drift, conflict]) {
+    expect(stdout + stderr).toContain('password');
+    expect(leaks(stdout + stderr)).toEqual([]);
+  }
+  expect(leaks(await storedText(namespace))).toEqual([]);
 });
