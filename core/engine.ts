@@ -75,7 +75,10 @@ export class Engine {
     if (request.options?.preflight) await (await Rehearsal.of(this.#services, request)).preflight();
     const prepared = await prepare(this.#container, request, driver, kube);
     let { run } = prepared;
-    await inNamespace(kube, prepared, () => storeInput(kube, prepared));
+    const [before] = await settleAll([runs.list(), inNamespace(kube, prepared, () => storeInput(kube, prepared))]);
+    // The cluster's time is known only to the second, and a run must not pass for older than one that came before it.
+    const previous = Date.parse(before.at(-1)?.startedAt ?? '');
+    if (previous >= Date.parse(run.startedAt)) run.startedAt = new Date(previous + 1).toISOString();
     await runs.save(run, undefined).catch(async (error: unknown) => {
       unlessStale(error);
       run = (await runs.load(run.id))?.run ?? run;

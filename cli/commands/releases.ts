@@ -85,13 +85,15 @@ export async function status(flags: StatusFlags, name: string): Promise<void> {
     const live = isListed ? await resourcesOf(kube, namespace, record) : undefined;
     live?.warnings.forEach(printWarning);
     const shown = describeRelease(record);
-    const resources = live?.rows.size ? redactStrings(live.objects, redactorOf(record)) : undefined;
+    const redactor = redactorOf(record);
+    const resources = live?.rows.size ? redactStrings(live.objects, redactor) : undefined;
+    const rows = live && new Map(redactStrings([...live.rows], redactor));
     const policy = await describePolicy(kube, release(name)).catch((error: unknown) => {
       if (!(error instanceof DavitError)) throw error;
       printWarning(`the policy could not be read: ${error.message}`);
       return undefined;
     });
-    const sections = { resources: live?.rows, description: flags.showDesc, policy: policy && policyLines(policy) };
+    const sections = { resources: rows, description: flags.showDesc, policy: policy && policyLines(policy) };
     printAs(flags.output, { ...shown, info: { ...shown.info, resources }, policy }, releaseLines(shown, sections));
   });
 }

@@ -55,9 +55,18 @@ export class Redactor {
 
 function valuesOf(secret: Unstructured): string[] {
   return [
-    ...leavesOf(secret.data).flatMap((encoded) => [encoded, textOfBase64(encoded) ?? '']),
-    ...leavesOf(secret.stringData).flatMap((plain) => [plain, base64OfText(plain)]),
+    ...leavesOf(secret.data).flatMap((encoded) => [encoded, ...withEmbedded(textOfBase64(encoded) ?? '')]),
+    ...leavesOf(secret.stringData).flatMap((plain) => [base64OfText(plain), ...withEmbedded(plain)]),
   ];
+}
+
+/**
+ * The text, and its base64 when it is part of something longer, such as `user:password`. That has three spellings, by
+ * where the text starts, and the first and last groups of each depend on its neighbours.
+ */
+function withEmbedded(text: string): string[] {
+  const middles = ['', 'a', 'aa'].map((lead) => base64OfText(lead + text).slice(lead ? 4 : 0, -4));
+  return [text, ...middles.filter((middle) => middle.length >= 8)];
 }
 
 function leavesOf(value: unknown): string[] {

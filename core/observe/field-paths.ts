@@ -3,6 +3,9 @@ import type { Segment } from './differences.ts';
 
 export const IGNORE_ANNOTATION = 'davit.dev/ignore-drift';
 
+/** A comma in brackets ends no path, and a bracket in quotes ends no brackets. */
+const LISTED_PATH = /(?:\["(?:[^"\\\n]|\\.){0,300}"\]|\[[^\]\n]{0,300}\]|[^,\n])+/g;
+
 /** Such as `.spec.containers[name=app].image` or `.data["app.conf"]`. */
 export function formatPath(path: Segment[]): string {
   return path.map((segment) => spellingsOf(segment)[0]).join('');
@@ -10,7 +13,7 @@ export function formatPath(path: Segment[]): string {
 
 /** A JSON list, or paths with commas or line breaks between them. */
 export function ignoredPaths(annotation: string = ''): string[] {
-  const paths = parseNames(annotation) ?? annotation.match(/(?:\[[^\]\n]{0,300}\]|[^,\n])+/g) ?? [];
+  const paths = parseNames(annotation) ?? annotation.match(LISTED_PATH) ?? [];
   return paths.flatMap((text) => {
     const path = text.trim().replace(/^\$/, '');
     return path ? [/^[./[]/.test(path) ? path : `.${path}`] : [];

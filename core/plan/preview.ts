@@ -79,6 +79,8 @@ export async function preview(workspace: Workspace, check: 'client' | 'server'):
     };
   }
   const graph = stage.plan;
+  // The redactor learns the last revision's Secrets, whose values the old side of a diff may repeat.
+  if (stage.base !== undefined) await workspace.contentOf(stage.base).catch(() => undefined);
   const targetAt = (index: number): Target => graph.targets[index] as Target;
   const foresight = new Foresight(workspace, graph, check === 'server');
   const { part = new Part() } = workspace;

@@ -134,7 +134,13 @@ function checkRendering(workspace: Workspace, { chart }: Content, revision: numb
 async function changesNothing(workspace: Workspace, parts: Parts, content: Content, last: Revision): Promise<boolean> {
   const isSettled = (target: Target): boolean => ['current', 'left'].includes(workspace.findingOf(target) as string);
   if (parts.leftovers.length > 0 || ![...parts.crds, ...parts.objects].every(isSettled)) return false;
-  if (!sameJson((await holdingsOf(workspace, last)).order, parts.order && mapMembers(parts.order, keyOf))) return false;
+  const held = await holdingsOf(workspace, last);
+  // An object that was dropped and kept needs no write when it comes back, but only a revision makes it the release's.
+  const keys = new Set(
+    held.objects.map((ref) => keyOf(workspace.kinds.place(ref, workspace.release.namespace) ?? ref)),
+  );
+  if (!parts.objects.every((target) => keys.has(keyOf(target)))) return false;
+  if (!sameJson(held.order, parts.order && mapMembers(parts.order, keyOf))) return false;
   const before = await workspace.history.read(last.number);
   const after = recordBody(workspace.release.name, content);
   const essence = ({ hooks = [], config = {} }: typeof after): unknown => [

@@ -142,7 +142,10 @@ function few<T>(items: T[], separator: string, describe: (item: T) => string): s
 }
 
 function shown(value: unknown): string {
-  if (typeof value === 'string') return `"${brief(value, 60)}"`;
+  if (typeof value === 'string') {
+    // The start of a long text could be that of a Secret's value, which the redactor knows only whole.
+    return value.length > 60 ? `a text of ${value.length} characters` : `"${brief(value, 60)}"`;
+  }
   if (isScalar(value) || value === null) return String(value);
   return Array.isArray(value) ? 'a list' : 'a map';
 }

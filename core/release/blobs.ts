@@ -8,7 +8,16 @@ import type { Resource } from '../kube/resource.ts';
 import { SECRETS, type Secret } from '../kube/types.ts';
 import { settleAll } from '../promises.ts';
 import type { ReleaseAddress } from './address.ts';
-import { checkFormat, davitSecret, deleteSecret, ROLE_LABEL, type Role, secretName, swapSecret } from './secrets.ts';
+import {
+  checkFormat,
+  davitSecret,
+  deleteSecret,
+  isFormat,
+  ROLE_LABEL,
+  type Role,
+  secretName,
+  swapSecret,
+} from './secrets.ts';
 
 /** A Secret holds at most 1 MiB. */
 const PART_BYTES = 1_000_000;
@@ -114,12 +123,15 @@ export class Blobs {
         (await this.#secrets.metadata().find(name))?.metadata.resourceVersion !== version.resourceVersion;
       if (replaced) return this.read(id, isWellFormed);
     }
-    const damaged = new DavitError('damaged-data', `Secret ${name} is damaged and cannot be read`);
+    const damaged = new DavitError(
+      'damaged-data',
+      `Secret ${name} in namespace ${head.metadata.namespace} is damaged; restore that Secret or delete it`,
+    );
     // A parser's message would quote the data, which may hold Secrets.
     const value = await attempt(async () =>
       parseJson<T>(await gunzip(secrets.map((secret) => toUint8Array(secret?.data?.data ?? '')))),
     );
-    if (typeof value?.version !== 'number') throw damaged;
+    if (!value || !isFormat(value.version)) throw damaged;
     checkFormat(`Secret ${name}`, value.version, FORMAT);
     if (!(await attempt(async () => isWellFormed(value)))) throw damaged;
     return { value, version };

@@ -8,7 +8,14 @@ import { SECRETS, type Secret } from '../kube/types.ts';
 import { Loads } from '../promises.ts';
 import type { ReleaseAddress } from './address.ts';
 import { Blobs, unlessStale } from './blobs.ts';
-import { MAX_RECORD_BYTES, type Overflow, overflowOf, overflowSuffix, withStandIn } from './overflow.ts';
+import {
+  isWellFormedOverflow,
+  MAX_RECORD_BYTES,
+  type Overflow,
+  overflowOf,
+  overflowSuffix,
+  withStandIn,
+} from './overflow.ts';
 import { decodeRecord, encodeRecord, type HelmRecord, type RevisionStatus, recordName } from './record.ts';
 import { deleteSecret, HELM_SECRET_TYPE, RUN_ANNOTATION, staleWrite, swapSecret } from './secrets.ts';
 
@@ -64,9 +71,13 @@ export class History {
     const record = await this.head(revision);
     const suffix = overflowSuffix(record);
     if (!suffix) return record;
-    const overflow = await this.#blobs.read<Overflow>({ role: 'overflow', suffix });
+    const overflow = await this.#blobs.read<Overflow>({ role: 'overflow', suffix }, isWellFormedOverflow);
     if (!overflow) {
-      throw new DavitError('incomplete-record', `revision ${revision} was never stored whole, or its Secrets are gone`);
+      const remedy = `to go on without it, delete Secret ${recordName(this.#release.name, revision)}`;
+      throw new DavitError(
+        'incomplete-record',
+        `revision ${revision} was never stored whole, or its Secrets are gone; ${remedy}`,
+      );
     }
     return { ...record, ...overflow.value, version: record.version };
   }

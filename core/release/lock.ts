@@ -5,7 +5,7 @@ import type { Resource } from '../kube/resource.ts';
 import { SECRETS, type Secret } from '../kube/types.ts';
 import type { ReleaseAddress } from './address.ts';
 import { unlessStale } from './blobs.ts';
-import { checkFormat, davitSecret, secretName, staleWrite, swapSecret } from './secrets.ts';
+import { checkFormat, davitSecret, isFormat, secretName, staleWrite, swapSecret } from './secrets.ts';
 
 /** Well inside a claim's life, so that a stalled request is tried again before the claim runs out. */
 const REQUEST_TIMEOUT_MS = 4000;
@@ -85,7 +85,7 @@ function parseLock(secret: Secret): (LockState & { version: unknown }) | undefin
   try {
     const stored = JSON.parse(decode(secret.data?.lock ?? ''));
     const isWhole = stored.version !== 1 || (typeof stored.run === 'string' && typeof stored.expiresAt === 'number');
-    return typeof stored.version === 'number' && isWhole ? stored : undefined;
+    return isFormat(stored.version) && isWhole ? stored : undefined;
   } catch {
     return undefined;
   }

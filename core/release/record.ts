@@ -80,6 +80,11 @@ export async function encodeRecord(record: HelmRecord): Promise<string> {
   return fromUint8Array(await gzip(stringifyJson(record)));
 }
 
+export function isWellFormedHook(hook: RecordHook): boolean {
+  const lists = [hook.events, hook.delete_policies, hook.output_log_policies];
+  return typeof hook.manifest === 'string' && lists.every((list) => Array.isArray(list ?? []));
+}
+
 export async function decodeRecord(secret: Secret): Promise<HelmRecord> {
   try {
     const bytes = toUint8Array(atob(secret.data?.release ?? ''));
@@ -89,11 +94,7 @@ export async function decodeRecord(secret: Secret): Promise<HelmRecord> {
       Number.isInteger(record.version) &&
       typeof record.info.status === 'string' &&
       typeof (record.manifest ?? '') === 'string' &&
-      (record.hooks ?? []).every(
-        (hook) =>
-          typeof hook.manifest === 'string' &&
-          [hook.events, hook.delete_policies, hook.output_log_policies].every((list) => Array.isArray(list ?? [])),
-      );
+      (record.hooks ?? []).every(isWellFormedHook);
     if (wellFormed) return record;
   } catch {
     // The parser's message would quote the record, which holds Secrets.

@@ -54,6 +54,11 @@ export async function deleteSecret(secrets: Resource<Secret>, { name, uid }: Obj
   }
 }
 
+/** Whether some Davit, this or a later one, could have written it. Anything else is damage. */
+export function isFormat(version: unknown): boolean {
+  return Number.isInteger(version) && (version as number) >= 1;
+}
+
 export function checkFormat(what: string, version: unknown, known: number): void {
   if (version === known) return;
   throw new DavitError(

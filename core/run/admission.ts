@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.ts';
 import type { Container } from '../container.ts';
-import { DavitError } from '../errors.ts';
+import { DavitError, hasCode, messageOf } from '../errors.ts';
 import type { Step } from '../plan/plan.ts';
 import { busyWith } from '../plan/reconcile.ts';
 import type { Runs, StoredRun } from '../plugins.ts';
@@ -29,6 +29,8 @@ export interface Outcome {
   againInMs?: number;
   /** The run whose worker has the release, when that is why nothing was done. */
   behind?: string;
+  /** The result is saved, and only clearing up is left. */
+  isSaved?: boolean;
 }
 
 /** Claims the release for a run that is not stored yet. Resolves with the holder's id if it is taken. */
@@ -57,7 +59,8 @@ export async function pickUp(
 ): Promise<Admission | Outcome> {
   const { clock } = line.saving;
   const lock = new Lock(line.saving, parseRunId(asked).release);
-  const load = async (): Promise<StoredRun> => (await runs.load(asked)) ?? Promise.reject(runNotFound(asked));
+  const load = async (): Promise<StoredRun> =>
+    (await loadOrDiscard(runs, asked, lock, clock)) ?? Promise.reject(runNotFound(asked));
   let [stored, seen] = await settleAll([load(), lock.read()]);
   // It may have been asked for under another name for its cluster.
   const { id } = stored.run;
@@ -101,6 +104,19 @@ export async function pickUp(
   // The worker before may only be frozen. Once the run has been saved, its own saves fail.
   if (wasInterrupted && !isFinished(journal.run.status)) await journal.save();
   return { claim, journal };
+}
+
+/** A run that cannot be read can never end, and would keep its place in the queue and under `maxRuns` for good. */
+function loadOrDiscard(runs: Runs, id: string, lock: Lock, clock: Clock): Promise<StoredRun | undefined> {
+  return runs.load(id).catch(async (error: unknown) => {
+    if (!hasCode(error, 'damaged-data')) throw error;
+    // While a worker is saving it, a store may give parts of two versions.
+    const seen = await lock.read();
+    if (seen?.claim !== undefined && clock.now() < seen.expiresAt) throw error;
+    await runs.remove([id]);
+    const [damage] = messageOf(error).split(';');
+    throw new DavitError('damaged-data', `${damage}, so the run was removed; start it again`);
+  });
 }
 
 /** A worker that lacks a run's plugin leaves the run as it is, for one that has it. */

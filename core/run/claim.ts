@@ -7,7 +7,7 @@ import type { Lock, LockState, SeenLock } from '../release/lock.ts';
 import { Interruption } from './interruption.ts';
 
 /** How long a working invocation may be silent before it is taken for dead. */
-const CLAIM_MS = 15_000;
+export const CLAIM_MS = 15_000;
 /** A claim this old is renewed before any write, so a worker that was frozen learns of its loss before it does harm. */
 const STALE_MS = 9000;
 

@@ -32,8 +32,11 @@ interface Means extends Powers {
 
 type Listed = Awaited<ReturnType<Blobs['list']>>;
 
-/** Saves a run's result, clears away what it no longer needs, and frees the release. It can be repeated. */
-export async function conclude(workspace: Workspace, means: Means): Promise<void> {
+/**
+ * Saves a run's result, clears away what it no longer needs, and frees the release. It can be repeated,
+ * and returns false if it should be, because the result is saved and the rest could not be done just now.
+ */
+export async function conclude(workspace: Workspace, means: Means): Promise<boolean> {
   const { run, clock, release } = workspace;
   const [first] = run.stages;
   const last = currentStage(run);
@@ -50,17 +53,19 @@ export async function conclude(workspace: Workspace, means: Means): Promise<void
   }
   const blobs = new Blobs(means.kube, release);
   // Listed while the lock is held, so that another run that looks active is certain to be abandoned.
-  const [, known, secrets] = await settleAll([
-    means.save(),
-    means.runs.list().catch((): RunSummary[] => []),
-    blobs.list().catch((): Listed => []),
-  ]);
+  let isDone = true;
+  // What is refused for good, a later run clears, and the lock expires.
+  const noted = (error: unknown): [] => {
+    if (endsInvocation(error) || isTransient(error)) isDone = false;
+    return [];
+  };
+  const [, known, secrets] = await settleAll([means.save(), means.runs.list().catch(noted), blobs.list().catch(noted)]);
   const isWithoutHistory = leavesNoHistory(run, secrets);
   const home = last.failed ? undefined : last.plan?.targets[last.deleteLast ?? -1];
-  if (home && (await deleteHome(workspace, home, means))) return;
-  // The result is saved. What cannot be cleared now, a later run clears, and the lock expires.
-  await tidy(workspace, means, blobs, { known, secrets, isWithoutHistory }).catch(() => {});
-  await means.claim.release().catch(() => {});
+  if (home && (await deleteHome(workspace, home, means))) return true;
+  if (isDone) await tidy(workspace, means, blobs, { known, secrets, isWithoutHistory }).catch(noted);
+  if (isDone) await means.claim.release().catch(noted);
+  return isDone;
 }
 
 /** A listener that fails for good costs a warning. One that may yet succeed is called again, like all else here. */

@@ -16,6 +16,7 @@ import { inNamespace, storeInput } from './start.ts';
 
 const LOCK_POLL_MS = 500;
 const RETRY_MS = 1000;
+const MAX_TIDYINGS = 2;
 /** A run that is still planning is saved by its first heartbeat. */
 const FIRST_SAVE_MS = 4000;
 /** How long a process keeps trying to reach a run that it is driving. */
@@ -131,7 +132,9 @@ export class Driver {
     const { cancel, handBack, onEvent } = this.#options;
     let outcome = from;
     let reachedAt = clock.now();
+    let tidyings = 0;
     while (outcome.againInMs !== undefined && !handBack?.aborted) {
+      if (outcome.isSaved && ++tidyings > MAX_TIDYINGS) break;
       if (outcome.behind) {
         if (cancel?.aborted) throw new DavitError('cancelled', `stopped following run ${outcome.behind}`);
         onEvent?.({ type: 'queued', behind: outcome.behind });
@@ -141,6 +144,7 @@ export class Driver {
         outcome = await this.#services.invoke(from.run.id, this.#release, this.#memory, this.#options);
         reachedAt = clock.now();
       } catch (error) {
+        if (outcome.isSaved) break;
         if (cancel?.aborted || clock.now() - reachedAt > PATIENCE_MS) throw error;
         outcome = again(error, outcome);
       }

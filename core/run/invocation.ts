@@ -8,7 +8,7 @@ import { Blobs } from '../release/blobs.ts';
 import { writeLedger } from '../release/ledger.ts';
 import type { Admission, Outcome } from './admission.ts';
 import type { Limits } from './budget.ts';
-import type { Claim } from './claim.ts';
+import { CLAIM_MS, type Claim } from './claim.ts';
 import { CONCLUSION_REQUESTS, conclude } from './conclusion.ts';
 import { Executor } from './executor.ts';
 import { recordFailure } from './failure.ts';
@@ -114,8 +114,10 @@ export class Invocation {
       kube: this.#line.saving,
       listeners: this.#listeners,
     };
-    await conclude(this.#workspace, { ...this.#powers, ...saving });
-    return { run };
+    if (await conclude(this.#workspace, { ...this.#powers, ...saving })) return { run };
+    // The run is over, so it holds up the next one no longer than a dead worker would.
+    await this.#claim.handBack(CLAIM_MS, run.invocations).catch(() => {});
+    return { run, againInMs: RETRY_MS, isSaved: true };
   }
 
   /** Turns whatever ends the run into its recovery, and passes on what only ends the invocation. */
@@ -243,8 +245,11 @@ export class Invocation {
     } finally {
       const holdMs = againInMs + (run.driver === 'caller' ? run.options.timeoutMs : HANDED_BACK_MS);
       // If this fails too, the claim simply expires.
-      const { isStored, savedInvocations } = this.#journal;
-      await (isStored ? this.#claim.handBack(holdMs, savedInvocations) : this.#claim.release()).catch(() => {});
+      const { isStored, hasEndedElsewhere, savedInvocations } = this.#journal;
+      await (isStored && !hasEndedElsewhere
+        ? this.#claim.handBack(holdMs, savedInvocations)
+        : this.#claim.release()
+      ).catch(() => {});
     }
     if (!(interruption instanceof Interruption) && !isTransient(interruption)) throw interruption;
     return { run, againInMs };

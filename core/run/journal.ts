@@ -13,6 +13,8 @@ export class Journal {
   readonly run: Run;
   /** The count of invocations in the stored copy. */
   savedInvocations: number;
+  /** A save found the run finished or gone, so there is nothing to keep the lock for. */
+  hasEndedElsewhere = false;
   /** The storing of a new run's input. Nothing could continue the run without it, so no save comes first. */
   readonly input: Promise<void>;
   readonly #runs: Runs;
@@ -47,6 +49,7 @@ export class Journal {
         }
         // An earlier save of ours may have taken effect though its reply was lost.
         const stored = await this.#runs.load(this.run.id);
+        this.hasEndedElsewhere = !stored || (stored.run.writer !== this.#writer && isFinished(stored.run.status));
         if (stored?.run.writer !== this.#writer) throw new Interruption('lock-lost', 'another worker has the run');
         this.#version = stored.version;
       }

@@ -1,4 +1,5 @@
 import type { Clock } from '../clock.ts';
+import { hasCode } from '../errors.ts';
 import type { Runs } from '../plugins.ts';
 import { settleAll } from '../promises.ts';
 import { closeRun } from './journal.ts';
@@ -27,7 +28,10 @@ export async function thinQueue(runs: Runs, clock: Clock): Promise<RunSummary[]>
         const later = supersederOf(run, all);
         if (!later) return [run];
         const error = { code: 'superseded', message: `the later run ${later.id} took its place` };
-        await closeRun(runs, run.id, { from: 'queued', to: 'superseded', error }, clock);
+        await closeRun(runs, run.id, { from: 'queued', to: 'superseded', error }, clock).catch((failure: unknown) => {
+          // It has lost its place either way, and its own invocation reports the damage.
+          if (!hasCode(failure, 'damaged-data')) throw failure;
+        });
         return [];
       }),
   );

@@ -28,7 +28,7 @@ type Stored = { value: Report; version: BlobVersion } | undefined;
 /** Keeps the lines that explain an error about to be recorded. It can be repeated. */
 export async function keepInReport({ run, blobs }: Workspace, excerpt: Excerpt): Promise<void> {
   const after = run.errors.length;
-  const read = (): Promise<Stored> => blobs.read<Report>(idOf(run.id));
+  const read = (): Promise<Stored> => blobs.read(idOf(run.id), isWellFormed);
   const write = async (stored: Stored): Promise<void> => {
     const earlier = stored?.value.excerpts.filter((kept) => kept.after < after || kept.object !== excerpt.object) ?? [];
     const report: Report = { version: 1, excerpts: [...earlier, { ...excerpt, after }] };
@@ -44,7 +44,7 @@ export async function keepInReport({ run, blobs }: Workspace, excerpt: Excerpt):
 
 /** Empty if the run has no report, or no longer has one. */
 export async function readReport(kube: KubeClient, runId: string): Promise<Report['excerpts']> {
-  const stored = await new Blobs(kube, parseRunId(runId).release).read<Report>(idOf(runId));
+  const stored = await new Blobs(kube, parseRunId(runId).release).read(idOf(runId), isWellFormed);
   return stored?.value.excerpts ?? [];
 }
 
@@ -62,6 +62,10 @@ export async function withReport(view: RunView, run: Run, kube: KubeClient): Pro
     if (error) error.message += `\n${heading}:\n${text.replace(/^/gm, '  ')}`;
   }
   return { ...view, errors };
+}
+
+function isWellFormed({ excerpts }: Report): boolean {
+  return excerpts.every(({ text }) => typeof text === 'string');
 }
 
 function idOf(runId: string): BlobId {

@@ -189,7 +189,7 @@ export function isWellFormedRun({ status, options, stages, warnings, errors }: R
   const isStage = ({ goal, progress, plan }: Stage): boolean =>
     typeof goal.verb === 'string' &&
     isMap(progress) &&
-    Object.values(progress).every(isMap) &&
+    Object.values(progress).every((one) => isMap(one) && one.waiting !== null) &&
     (plan === undefined || (plan.operations.every(isMap) && plan.targets.every(isMap)));
   return (
     typeof status === 'string' &&

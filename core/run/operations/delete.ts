@@ -32,9 +32,13 @@ export async function deleteIfOurs(
   const resource = workspace.resource(target);
   const surveyed = workspace.memory.live.get(keyOf(target));
   workspace.memory.live.delete(keyOf(target));
-  let live = surveyed ?? (await resource.metadata().find(target.name));
+  // A webhook that refuses the delete may quote a Secret, so the redactor has to know its values.
+  const read = (): Promise<KubeObject | undefined> =>
+    (target.kind === 'Secret' ? resource : resource.metadata()).find(target.name);
+  let live = surveyed ?? (await read());
   for (let races = 0; races < MAX_RACES; races++) {
     if (!live) return 'delete';
+    workspace.memory.redactor.add([live as Unstructured]);
     const reason = reasonToSpare(workspace, target, live);
     if (reason) {
       workspace.warn(`${nameOf(target)} was kept because ${reason}`);
@@ -42,7 +46,7 @@ export async function deleteIfOurs(
     }
     if (await removeExactly(resource, live, propagation)) return 'delete';
     await confirmLock();
-    live = await resource.metadata().find(target.name);
+    live = await read();
   }
   throw new DavitError('conflict', 'it keeps changing while it is being deleted', { transient: true });
 }

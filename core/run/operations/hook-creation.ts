@@ -88,6 +88,7 @@ export class HookCreation {
     if (!object) return true;
     const { workspace, progress } = this.#context;
     const target = this.#target;
+    workspace.memory.redactor.add([object]);
     const owner = foreignOwner(object, this.#context);
     if (owner && !workspace.options.takeOwnership) throw notOurs(target, owner);
     const limit = { since: progress.startedAt, ms: workspace.options.timeoutMs };

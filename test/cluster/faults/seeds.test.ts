@@ -89,6 +89,10 @@ describe.concurrent('under faults', () => {
       [outcome] = await Promise.all([deliver(one), duplicate, waking]);
     }
     await Promise.all([...frozenOnes.map((wake) => wake()), rival]);
+    // A worker that woke late and met a fault of its own has asked for one more call.
+    proxy.decide = () => undefined;
+    world.aheadMs += PAST_EXPIRY_MS;
+    await deliver(workers[0]);
 
     const started = proxy.requests.filter(
       ({ path, status, query }) => path.includes('/pods/') && status === 201 && !query.has('dryRun'),

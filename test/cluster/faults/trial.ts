@@ -96,7 +96,7 @@ export class Trial {
   async mend(aheadMs: number): Promise<void> {
     const { engine } = new Mortal(this.connection, { aheadMs: aheadMs + PAST_EXPIRY.aheadMs });
     const last = this.scenario.before.at(-1);
-    if (last) await succeeded(engine.execute(this.request({ verb: 'deploy' }, last, { recover: true })));
+    if (last) await succeeded(engine.execute(this.request({ verb: 'deploy' }, last, { recover: true, hooks: false })));
     await engine.execute(this.request());
   }
 

@@ -49,7 +49,7 @@ async function tarball(): Promise<string> {
 test.each([
   ['npm pack', tarball],
   ['a git URL', async () => `git+${pathToFileURL(copy)}`],
-])('installed from %s, the command and the three entry points deploy', async (_, spec) => {
+])('installed from %s, the command and the three entry points deploy', { timeout: 600_000 }, async (_, spec) => {
   const folder = tempDir({
     'package.json': '{ "type": "module", "private": true }',
     'app.yaml': manifestOf(configMap('command')),

@@ -52,7 +52,7 @@ test('of two upgrades of a chart, the one that waited is rendered again for its 
 });
 
 describe.concurrent('a deploy', () => {
-  test('recreates with --recreate-immutable, and keeps a claim without --allow-data-loss', async ({ release }) => {
+  test('recreates with --recreate-immutable, and deletes a claim only with --allow-data-loss', async ({ release }) => {
     const changed = job('once', { image: 'app:2' });
     const deploy = (...flags: string[]) =>
       davit('deploy', 'app', '-', '-n', release.namespace, ...flags, { input: manifestOf(changed) });
@@ -63,6 +63,11 @@ describe.concurrent('a deploy', () => {
     });
     expect(await release.live(changed)).toMatchObject({ spec: changed.spec });
     expect(await release.present(claim('data'))).toEqual(['data']);
+
+    // Taking it back writes no object, and must still make it the release's again.
+    expect((await release.deploy([changed, claim('data')])).revision).toBe(3);
+    await ok(deploy('--allow-data-loss'));
+    expect(await release.present(claim('data'))).toEqual([]);
   });
 
   test('never recreates a volume or a CRD', async ({ release }) => {

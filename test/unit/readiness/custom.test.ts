@@ -105,7 +105,8 @@ describe('verdicts', () => {
   test.each([
     [{ phase: 'Failed' }, 'its failure expression {.phase} == Failed is true (found "Failed")'],
     [{ all: [1, [], {}, 4, 5] }, 'waiting for {.all[*]} == 0 (found 1, a list, a map, 2 more)'],
-    [{ all: [`\x1b\n${'x'.repeat(99)}`] }, `waiting for {.all[*]} == 0 (found "  ${'x'.repeat(58)}...")`],
+    [{ all: ['\x1b\nx'] }, 'waiting for {.all[*]} == 0 (found "  x")'],
+    [{ all: ['x'.repeat(99)] }, 'waiting for {.all[*]} == 0 (found a text of 99 characters)'],
   ])('reason %# is one short line', (status, reason) => {
     expect(judgeCustom(database(status, ['{.all[*]} == 0']))?.reason).toBe(reason);
   });

@@ -1,0 +1,116 @@
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { systemClock } from '../../../core/clock.ts';
+import { DavitError } from '../../../core/errors.ts';
+import type { KubeClient } from '../../../core/kube/client.ts';
+import { keyOf } from '../../../core/manifest/identity.ts';
+import { Blobs } from '../../../core/release/blobs.ts';
+import { contentOfRecord } from '../../../core/release/content.ts';
+import { History } from '../../../core/release/history.ts';
+import { readLedger } from '../../../core/release/ledger.ts';
+import { Lock } from '../../../core/release/lock.ts';
+import { withStandIn } from '../../../core/release/overflow.ts';
+import { withReport } from '../../../core/run/report.ts';
+import type { Run } from '../../../core/run/run.ts';
+import { viewOf } from '../../../core/run/view.ts';
+import { clusterStore } from '../../../plugins/stores/cluster.ts';
+import { configMap } from '../../support/objects.ts';
+import { Random } from '../../support/random.ts';
+import { mutated } from './mutation.ts';
+import { ADDRESS, holding } from './secrets.ts';
+
+const ref = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'shop', name: 'a' };
+const manifest = JSON.stringify(configMap('a'));
+const run = {
+  version: 1,
+  id: 'default.shop.app.one',
+  status: 'running',
+  options: {},
+  hasReport: true,
+  stages: [
+    {
+      goal: { verb: 'deploy' },
+      plan: { revision: 1, targets: [ref], operations: [{ type: 'apply', step: 'apply', target: 0 }] },
+      progress: { 0: { state: 'started', waiting: { 0: 'not ready' } } },
+    },
+  ],
+  warnings: [],
+  errors: [{ code: 'timeout', object: 'a', message: 'late' }],
+} as unknown as Run;
+const head = withStandIn({ name: 'app', namespace: 'shop', version: 1, info: { status: 'deployed' } }, 'v1-a');
+
+const KINDS: Record<string, { whole: object; use(kube: KubeClient): Promise<unknown> }> = {
+  run: {
+    whole: run,
+    use: async (kube) => viewOf((await clusterStore.open(ADDRESS, kube).load(run.id))?.run as Run),
+  },
+  ledger: {
+    whole: {
+      version: 1,
+      applyMethod: 'ssa',
+      objects: [ref],
+      leftovers: [ref],
+      crds: [],
+      order: [{ chart: [], after: [], members: ['a'] }],
+      imprints: { a: ['b', 'c'] },
+    },
+    async use(kube) {
+      const ledger = await readLedger(new Blobs(kube, ADDRESS), { release: 'app', number: 1, uid: 'a' });
+      return ledger?.value.objects.concat(ledger.value.leftovers, ledger.value.crds).map(keyOf);
+    },
+  },
+  overflow: {
+    whole: { version: 1, manifest, hooks: [{ name: 'a', kind: 'ConfigMap', manifest, events: ['test'] }], config: {} },
+    async use(kube) {
+      const record = await new History(kube, ADDRESS, systemClock).read(1);
+      // Text that is no manifest is refused later, by the record's name.
+      const texts = [record.manifest, ...(record.hooks ?? []).map((hook) => hook.manifest)];
+      if (texts.some((text) => typeof text === 'string' && text !== manifest)) return;
+      // A rollback to no objects would delete them all.
+      expect(contentOfRecord(record).objects).toHaveLength(1);
+    },
+  },
+};
+
+const gzipped = (value: unknown) => gzipSync(JSON.stringify(value ?? null));
+const storing = (value: unknown) =>
+  holding(() => ({ data: gzipped(value), release: Buffer.from(gzipped(head).toString('base64')) }));
+
+test.for(Object.entries(KINDS))('a damaged %s is read, or named with a way out', async ([role, { whole, use }]) => {
+  await use(storing(whole));
+  const random = new Random(4);
+  let refused = 0;
+  for (let round = 0; round < 250; round++) {
+    const value = mutated(whole, random);
+    await use(storing(value)).catch((error) => {
+      expect(error, JSON.stringify(value)).toBeInstanceOf(DavitError);
+      expect(error.message).toMatch(new RegExp(`davit\\.${role}\\.app\\..* in namespace shop is damaged.*delete it`));
+      refused++;
+    });
+  }
+  expect(refused).toBeGreaterThan(25);
+});
+
+test('a damaged report never keeps its run from being shown', async () => {
+  const whole = { version: 1, excerpts: [{ object: 'a', after: 0, pod: 'b', container: 'c', text: 'last words' }] };
+  const shown = async (value: unknown) => (await withReport(viewOf(run), run, storing(value))).errors[0]?.message;
+  expect(await shown(whole)).toContain('last words');
+  const random = new Random(5);
+  for (let round = 0; round < 200; round++) expect(await shown(mutated(whole, random))).toMatch(/^late/);
+});
+
+test('a damaged lock has an end, and is not taken for that of a later Davit', async () => {
+  const read = (value: unknown) =>
+    new Lock(
+      holding(() => ({ lock: Buffer.from(JSON.stringify(value ?? null)) })),
+      ADDRESS,
+    ).read();
+  const whole = { version: 1, run: run.id, claim: 'a', expiresAt: 1000, invocations: 1 };
+  const random = new Random(6);
+  for (let round = 0; round < 400; round++) {
+    const { run, expiresAt } = (await read(mutated(whole, random))) ?? {};
+    expect(run).toBeTypeOf('string');
+    expect(expiresAt).toBeLessThanOrEqual(1000);
+  }
+  await expect(read({ version: 2 })).rejects.toThrow('Upgrade Davit');
+});
