@@ -1,7 +1,8 @@
 import { Option } from 'commander';
+import type { DownloadOptions } from '../plugins/renderers/download.ts';
 import { booleanFlag } from './flags.ts';
 
-export interface ChartFlags {
+export interface ChartFlags extends DownloadOptions {
   values?: string[];
   set?: string[];
   setString?: string[];
@@ -11,19 +12,6 @@ export interface ChartFlags {
   reuseValues?: boolean;
   resetValues?: boolean;
   resetThenReuseValues?: boolean;
-  version?: string;
-  devel?: boolean;
-  repo?: string;
-  username?: string;
-  password?: string;
-  passCredentials?: boolean;
-  caFile?: string;
-  certFile?: string;
-  keyFile?: string;
-  insecureSkipTlsVerify?: boolean;
-  plainHttp?: boolean;
-  verify?: boolean;
-  keyring?: string;
   dependencyUpdate?: boolean;
   postRenderer?: string;
   postRendererArgs?: string[];
