@@ -13,7 +13,7 @@ import type { GlobalFlags } from './global-flags.ts';
 import { planLines } from './plan-text.ts';
 import { objectOf, plainProgress } from './progress.ts';
 import { stopSignal } from './signals.ts';
-import { printError, printNote } from './terminal.ts';
+import { printError, printNote, printNoteSoon } from './terminal.ts';
 
 export type RunFlags = GlobalFlags & OutputFlags & BudgetFlags & Settings & { dryRun?: 'client' | 'server' | 'none' };
 type Work = Omit<RunRequest, 'release'>;
@@ -38,7 +38,7 @@ export function isDryRun({ dryRun }: RunFlags): boolean {
 /** Shows a run's progress on standard error. From here on, a signal cancels instead of ending the process. */
 export function withProgress(
   flags: RunFlags,
-  onEvent: Listener = plainProgress(printNote),
+  onEvent: Listener = plainProgress(printNoteSoon),
 ): DriveOptions & { onEvent: Listener } {
   if (!cancel) {
     cancel = stopSignal();

@@ -3,6 +3,10 @@ import { DavitError, messageOf } from '../core/errors.ts';
 /** Control characters, and the marks that reorder text or break a line unseen. */
 const HARMFUL = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 
+const HOLD_MS = 100;
+
+let held = '';
+
 function escaped(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
@@ -18,17 +22,35 @@ export function oneLine(text: string): string {
 }
 
 export function printResult(text: string): void {
+  releaseNotes();
   process.stdout.write(harmless(`${text}\n`));
 }
 
 /** A stored document, which a program may read: nothing is added, and CRLF line ends stay. */
 export function printDocument(text: string): void {
+  releaseNotes();
   process.stdout.write(text.split('\r\n').map(harmless).join('\r\n'));
 }
 
-/** Later lines are indented, so that text from the cluster cannot pass for a line of Davit's. */
 export function printNote(text: string): void {
-  process.stderr.write(harmless(`${text.trimEnd().replace(/\r?\n/g, '\n  ')}\n`));
+  held += noteOf(text);
+  releaseNotes();
+}
+
+/** For lines that come by the hundred. Each write to a pipe wakes its reader, which costs more than making the line. */
+export function printNoteSoon(text: string): void {
+  if (!held) setTimeout(releaseNotes, HOLD_MS);
+  held += noteOf(text);
+}
+
+/** Later lines are indented, so that text from the cluster cannot pass for a line of Davit's. */
+function noteOf(text: string): string {
+  return harmless(`${text.trimEnd().replace(/\r?\n/g, '\n  ')}\n`);
+}
+
+function releaseNotes(): void {
+  if (held) process.stderr.write(held);
+  held = '';
 }
 
 export function printError({ object, message }: { object?: string; message: string }): void {
@@ -56,5 +78,6 @@ export function tolerateClosedPipes(): void {
 }
 
 export async function flush(): Promise<void> {
+  releaseNotes();
   for (const stream of [process.stdout, process.stderr]) await new Promise((done) => stream.write('', done));
 }

@@ -1,5 +1,5 @@
 import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex } from '@noble/hashes/utils.js';
+import { bytesToHex, concatBytes } from '@noble/hashes/utils.js';
 import { DavitError } from './errors.ts';
 
 export type Bytes = Uint8Array<ArrayBuffer>;
@@ -9,8 +9,8 @@ const MAX_INFLATED_BYTES = 256 * 1024 * 1024;
 
 export async function gzip(text: string): Promise<Bytes> {
   const parts: Bytes[] = [];
-  for await (const part of new Blob([text]).stream().pipeThrough(new CompressionStream('gzip'))) parts.push(part);
-  return new Uint8Array(await new Blob(parts).arrayBuffer());
+  for await (const part of through(new CompressionStream('gzip'), [new TextEncoder().encode(text)])) parts.push(part);
+  return concatBytes(...parts) as Bytes;
 }
 
 export async function gunzip(parts: Uint8Array[], maxBytes: number = MAX_INFLATED_BYTES): Promise<string> {
@@ -20,12 +20,19 @@ export async function gunzip(parts: Uint8Array[], maxBytes: number = MAX_INFLATE
 export async function inflate(parts: Uint8Array[], maxBytes: number): Promise<Blob> {
   const inflated: Bytes[] = [];
   let size = 0;
-  for await (const part of new Blob(parts as Bytes[]).stream().pipeThrough(new DecompressionStream('gzip'))) {
+  for await (const part of through(new DecompressionStream('gzip'), parts)) {
     size += part.length;
     if (size > maxBytes) throw new DavitError('limit-exceeded', `it inflates past the limit of ${maxBytes >> 20} MiB`);
     inflated.push(part);
   }
   return new Blob(inflated);
+}
+
+/** On Node, piping from a Blob costs more than compressing a small value does. The reader gets any error. */
+function through({ readable, writable }: CompressionStream, parts: Uint8Array[]): ReadableStream<Bytes> {
+  const writer = writable.getWriter();
+  void Promise.allSettled([...parts.map((part) => writer.write(part as Bytes)), writer.close()]);
+  return readable;
 }
 
 /** 128 bits of SHA-256, in hex. */

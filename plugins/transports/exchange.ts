@@ -1,4 +1,6 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { bufferedResponse, isSuccess, type KubeResponse } from '../../core/kube/transport.ts';
@@ -14,40 +16,52 @@ export interface Outgoing {
   stream?: boolean;
 }
 
-/** A reply whose body throws if it is cut short. */
+/** A reply, unread. */
 export interface Incoming {
   status: number;
   headers: IncomingHttpHeaders;
-  body: AsyncIterable<Buffer>;
+  body: Readable;
+  /** Asked once the body has closed. */
+  isWhole(): boolean;
 }
 
+const CUT_SHORT = 'the connection closed in the middle of a reply';
+
 export async function responseOf(
-  { status, headers, body }: Incoming,
+  incoming: Incoming,
   stream: boolean | undefined,
   explain: (error: unknown) => unknown,
 ): Promise<KubeResponse> {
+  const { status, headers, body, isWhole } = incoming;
   const header = (name: string): string | undefined => {
     const value = headers[name.toLowerCase()];
     // Node reads header bytes as Latin-1, and the API server writes UTF-8.
     return value === undefined ? undefined : Buffer.from(String(value), 'latin1').toString();
   };
   if (!stream || !isSuccess(status)) {
-    const bytes = await readAll(body);
+    const bytes = await readAll(incoming);
     const plain = header('content-encoding') === 'gzip' ? await promisify(gunzip)(bytes) : bytes;
     return bufferedResponse(status, header, plain);
   }
   async function* chunks(): AsyncIterable<Buffer> {
     try {
       yield* body;
+      if (!isWhole()) throw new Error(CUT_SHORT);
     } catch (error) {
       throw explain(error);
     }
   }
-  return { status, header, chunks, text: async (): Promise<string> => (await readAll(chunks())).toString() };
+  return { status, header, chunks, text: (): Promise<string> => text(chunks()) };
 }
 
-async function readAll(body: AsyncIterable<Buffer>): Promise<Buffer> {
-  const parts: Buffer[] = [];
-  for await (const part of body) parts.push(part);
-  return Buffer.concat(parts);
+/** By events, because an async iterator costs a third as much again as the rest of a small request. */
+function readAll({ body, isWhole }: Incoming): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const parts: Buffer[] = [];
+    const end = (): void =>
+      body.readableEnded && isWhole() ? resolve(Buffer.concat(parts)) : reject(body.errored ?? new Error(CUT_SHORT));
+    body.on('data', (part) => parts.push(part)).on('error', reject);
+    if (body.destroyed) end();
+    else body.on('close', end);
+  });
 }

@@ -23,7 +23,14 @@ export class Http1Pool {
     return new Promise((resolve, reject) => {
       http
         .request({ agent: this.#agent, method, path, signal, headers: { ...headers, host: this.#server.host } })
-        .on('response', (reply) => resolve({ status: reply.statusCode ?? 0, headers: reply.headers, body: reply }))
+        .on('response', (reply) =>
+          resolve({
+            status: reply.statusCode ?? 0,
+            headers: reply.headers,
+            body: reply,
+            isWhole: () => reply.complete,
+          }),
+        )
         .on('error', reject)
         .end(body);
     });

@@ -1,4 +1,4 @@
-import http2, { type ClientHttp2Session, type ClientHttp2Stream } from 'node:http2';
+import http2, { type ClientHttp2Session } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { Incoming, Outgoing } from './exchange.ts';
 
@@ -66,13 +66,16 @@ export class Session {
       signal?.addEventListener('abort', abort, { once: true });
       if (this.#active++ === 0) this.#session.ref();
       stream.on('error', reject);
-      stream.once('response', (reply) =>
-        resolve({ status: reply[':status'] ?? 0, headers: reply, body: read(stream) }),
-      );
+      let isAnswered = false;
+      stream.once('response', (reply) => {
+        isAnswered = true;
+        // Node ends a stream without an error when it is cancelled or its socket closes.
+        resolve({ status: reply[':status'] ?? 0, headers: reply, body: stream, isWhole: () => !stream.rstCode });
+      });
       stream.once('close', () => {
         signal?.removeEventListener('abort', abort);
         if (--this.#active === 0) this.#session.unref();
-        reject(new Error('the connection closed before a reply'));
+        if (!isAnswered) reject(new Error('the connection closed before a reply'));
       });
       if (body) stream.end(body);
     });
@@ -92,10 +95,4 @@ export class Session {
     session.once('close', () => clearInterval(timer));
     session.unref();
   }
-}
-
-async function* read(stream: ClientHttp2Stream): AsyncIterable<Buffer> {
-  yield* stream;
-  // Node ends a stream without an error when it is cancelled or its socket closes.
-  if (stream.rstCode) throw new Error('the connection closed in the middle of a reply');
 }
