@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
+import { join } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { Api } from '../test/sandbox/api.ts';
 import { startRelay } from '../test/sandbox/relay.ts';
@@ -33,6 +34,9 @@ const relays = { 0: await startRelay(state, 0), 30: await startRelay(state, 30) 
 try {
   const { gitVersion } = await api.get('/version');
   console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}, Kubernetes ${gitVersion}`);
+  const versionOf = (program: string, ...args: string[]): string | undefined =>
+    /v\d[\w.-]+/.exec(execFileSync(join(state.bin, program), ['version', ...args], { encoding: 'utf8' }))?.[0];
+  console.log(`Helm ${versionOf('helm', '--short')}, kubectl ${versionOf('kubectl', '--client')}`);
   const rig = new Rig(state, api, relays, { rivalRuns: options.runs, ...options });
   for (const suite of options.suites) {
     console.log(`\n${suite}`);

@@ -84,7 +84,9 @@ export class Engine {
       run = (await runs.load(run.id))?.run ?? run;
     });
     // The run is stored. If it cannot be started now, a sweep or its caller starts it.
-    await thinQueue(runs, kube.clock)
+    // One that raced with it is dealt with when the older of the two is picked up.
+    const isAlone = before.every(({ status }) => isFinished(status));
+    await (isAlone ? Promise.resolve([]) : thinQueue(runs, kube.clock))
       .then(() => (driver === 'scheduler' ? this.#dispatcher(release.cluster).dispatch(run.id) : undefined))
       .catch(() => {});
     return viewOf(run);
@@ -140,7 +142,9 @@ export class Engine {
     request: RunRequest,
     options: Pick<DriveOptions, 'onEvent'> & { check: 'client' | 'server'; part?: Part },
   ): Promise<Preview> {
-    return (await Rehearsal.of(this.#services, request, options.onEvent)).within(options.part).preview(options.check);
+    return (await Rehearsal.of(this.#services, request, { emit: options.onEvent }))
+      .within(options.part)
+      .preview(options.check);
   }
 
   /** What a deploy would do, checked by the API server, and the same as a plan to `apply` later. Nothing is written. */
@@ -168,7 +172,7 @@ export class Engine {
 
   /** Compares the cluster with the deployed revision. Nothing is written. */
   async drift(release: ReleaseAddress, part?: Part, known?: Known): Promise<DriftReport> {
-    return (await Rehearsal.of(this.#services, { release, goal: { verb: 'reconcile' }, startedBy: '' }))
+    return (await Rehearsal.of(this.#services, { release, goal: { verb: 'reconcile' }, startedBy: '' }, { known }))
       .within(part)
       .drift(known);
   }

@@ -5,6 +5,7 @@ import type { Resource } from './kube/resource.ts';
 import type { Connection } from './kube/transport.ts';
 import type { Verdict } from './readiness/verdict.ts';
 import type { ReleaseAddress } from './release/address.ts';
+import type { ListedSecret } from './release/blobs.ts';
 import type { ApplyMethod } from './release/record.ts';
 import type { Scope } from './release/scope.ts';
 import type { ApplyOptions } from './run/options.ts';
@@ -91,8 +92,8 @@ export interface Runs {
   load(id: string): Promise<StoredRun | undefined>;
   /** Compare-and-swap: throws `stale-write` unless the run is at `version`, or is new when that is undefined. */
   save(run: Run, version: unknown): Promise<unknown>;
-  /** Oldest first. */
-  list(): Promise<RunSummary[]>;
+  /** Oldest first. A caller that lists the release's Secrets anyway passes those, for a store that keeps runs there. */
+  list(secrets?: Promise<ListedSecret[]>): Promise<RunSummary[]>;
   remove(ids: string[]): Promise<void>;
 }
 

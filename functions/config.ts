@@ -67,7 +67,7 @@ export const safeUrl = z
     'it must be an https:// address, or one on loopback',
   );
 
-function schemaFor(env: Env) {
+function schemaFor(env: Env, maxRuns: number) {
   // A secret read from a file often ends in a line feed.
   const secret = z
     .strictObject({ env: text }, 'name the variable that holds it: { env: NAME }')
@@ -89,7 +89,7 @@ function schemaFor(env: Env) {
   const cluster = z.strictObject({
     access: access.default({ type: 'kubeconfig' }),
     namespaces: patterns.optional(),
-    maxRuns: z.int().positive().default(10),
+    maxRuns: z.int().positive().default(maxRuns),
     impersonate: z.strictObject({ serviceAccount: label, namespace: label.optional() }).optional(),
   });
   const grant = z.strictObject({
@@ -127,9 +127,12 @@ function schemaFor(env: Env) {
   });
 }
 
-/** The configuration of every host. `ownNamespace` is served in the server's own cluster if nothing else is named. */
-export function parseConfig(env: Env, ownNamespace = 'default'): ServerConfig {
-  const given = checked(schemaFor(env), documentOf(env.DAVIT_CONFIG), 'DAVIT_CONFIG');
+/**
+ * The configuration of every host. `ownNamespace` is served in the server's own cluster if nothing else is named, and
+ * `maxRuns` holds for a cluster that sets none.
+ */
+export function parseConfig(env: Env, ownNamespace = 'default', maxRuns = 10): ServerConfig {
+  const given = checked(schemaFor(env, maxRuns), documentOf(env.DAVIT_CONFIG), 'DAVIT_CONFIG');
   const listed = env.DAVIT_NAMESPACES?.split(',').map((name) => name.trim());
   const common = listed && checked(patterns, listed, 'DAVIT_NAMESPACES');
   const clusters = Object.entries(given.clusters).map(([name, cluster]): [string, ClusterConfig] => {

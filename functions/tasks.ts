@@ -42,7 +42,7 @@ export interface HostParts {
 export interface Tasks {
   config: AppConfig;
   /** One invocation, for the scheduler. If it rejects, the scheduler is to call again. */
-  work(runId: string): Promise<void>;
+  work(runId: string): Promise<{ isOver: boolean }>;
   /** Restarts the runs that nobody is working on, by default in every cluster. It logs its errors, and does not reject. */
   sweep(cluster?: string): Promise<void>;
   /** What a schedule calls, about once a minute. It logs its errors, and does not reject. */
@@ -79,9 +79,9 @@ export function createTasks(parts: HostParts): Tasks {
 
   return {
     config,
-    async work(runId: string): Promise<void> {
+    async work(runId: string): Promise<{ isOver: boolean }> {
       servedRelease(config, parseRunId(runId).release);
-      await invokeRun(config, runId);
+      return { isOver: (await invokeRun(config, runId)).againInMs === null };
     },
     sweep: (only?: string): Promise<void> =>
       inEachCluster(

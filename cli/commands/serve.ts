@@ -12,9 +12,12 @@ import { printNote } from '../terminal.ts';
 
 type ServeFlags = GlobalFlags & BudgetFlags & { port: number; host: string; namespaces?: string; plugin?: string[] };
 
+/** A small run spends most of its time on round trips, and a process has more memory than a function. */
+const MAX_RUNS = 30;
+
 export async function serve(flags: ServeFlags): Promise<void> {
   const env = { ...process.env, DAVIT_NAMESPACES: flags.namespaces ?? process.env.DAVIT_NAMESPACES };
-  const config = parseConfig(env, flags.namespace);
+  const config = parseConfig(env, flags.namespace, MAX_RUNS);
   // Node listens on every interface when the address is empty, as it is after `--host "$UNSET"`.
   if (!flags.host) throw new DavitError('invalid-option', '--host must not be empty');
   const stopped = once(stopSignal(), 'abort');
@@ -29,6 +32,6 @@ export async function serve(flags: ServeFlags): Promise<void> {
     return listen({ config, addPlugins: await loadPlugins(flags.plugin ?? []) });
   }
   await withCluster(flags, ({ connection, namespace, addPlugins }) =>
-    listen({ config: parseConfig(env, namespace), own: connection, addPlugins }),
+    listen({ config: parseConfig(env, namespace, MAX_RUNS), own: connection, addPlugins }),
   );
 }

@@ -22,10 +22,14 @@ export interface Intent {
   done: string;
 }
 
+export function suitsAnyHistory(goal: Goal): boolean {
+  return goal.verb === 'deploy' || (goal.verb === 'upgrade' && goal.install === true);
+}
+
 /** Refuses a goal that the history rules out. */
 export function checkGoal(goal: Goal, revisions: Revision[], release: ReleaseAddress): void {
   const last = revisions.at(-1);
-  if (goal.verb === 'deploy' || (goal.verb === 'upgrade' && goal.install)) return;
+  if (suitsAnyHistory(goal)) return;
   if (goal.verb === 'install') {
     const isOver = last && (['failed', 'uninstalled'].includes(last.status) || (last.run && isPending(last.status)));
     if (!last || (goal.replace && isOver)) return;

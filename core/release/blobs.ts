@@ -39,6 +39,8 @@ export interface BlobVersion {
   parts?: string;
 }
 
+export type ListedSecret = ObjectMeta & { suffix?: string; role?: string; isPart: boolean };
+
 export interface BlobOptions {
   replacing?: BlobVersion;
   owner?: OwnerReference;
@@ -138,7 +140,7 @@ export class Blobs {
   }
 
   /** The metadata of every Secret of Davit's for this release, further parts included. */
-  async list(role?: Role): Promise<(ObjectMeta & { suffix?: string; role?: string; isPart: boolean })[]> {
+  async list(role?: Role): Promise<ListedSecret[]> {
     const labelSelector = `owner=davit,name=${this.#release}${role ? `,${ROLE_LABEL}=${role}` : ''}`;
     return (await this.#secrets.metadata().listAll({ labelSelector })).map(({ metadata }) => ({
       ...metadata,

@@ -59,7 +59,18 @@ export class History {
   /** Oldest first. */
   async list(): Promise<Revision[]> {
     const secrets = await this.#secrets.metadata().listAll({ labelSelector: `owner=helm,name=${this.#release.name}` });
-    return revisionsOf(secrets).sort((a, b) => a.number - b.number);
+    return revisionsOf(secrets).sort(byNumber);
+  }
+
+  /** For a release at rest, its deployed revision alone, in one request that brings the record too. Else as `list`. */
+  async listDeployed(): Promise<Revision[]> {
+    const labelSelector = `owner=helm,name=${this.#release.name},status!=superseded`;
+    const secrets = await this.#secrets.listAll({ labelSelector });
+    const newest = revisionsOf(secrets).sort(byNumber).at(-1);
+    const secret = secrets.find(({ metadata }) => metadata.uid === newest?.uid);
+    if (!secret || newest?.status !== 'deployed') return this.list();
+    await this.#heads.once(String(newest.number), () => headOf(secret));
+    return [newest];
   }
 
   /** The record as Helm sees it, which may have a stand-in for its manifest. */
@@ -136,7 +147,7 @@ export class History {
   #head(revision: number): Promise<Head> {
     return this.#heads.once(String(revision), async () => {
       const secret = await this.#secrets.find(recordName(this.#release.name, revision));
-      if (secret) return { metadata: secret.metadata, record: await decodeRecord(secret) };
+      if (secret) return headOf(secret);
       throw new DavitError('revision-not-found', `release ${this.#release.name} has no revision ${revision}`);
     });
   }
@@ -162,6 +173,14 @@ export class History {
   #stamp(): string {
     return String(Math.floor(this.#clock.now() / 1000));
   }
+}
+
+function byNumber(a: Revision, b: Revision): number {
+  return a.number - b.number;
+}
+
+async function headOf(secret: Secret): Promise<Head> {
+  return { metadata: secret.metadata, record: await decodeRecord(secret) };
 }
 
 /** Makes a Secret go when its revision's record does, even if Helm removes that. */

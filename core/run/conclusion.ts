@@ -4,7 +4,7 @@ import { nameOf } from '../manifest/identity.ts';
 import type { Target } from '../plan/plan.ts';
 import type { RunListener } from '../plugins.ts';
 import { settleAll } from '../promises.ts';
-import { Blobs } from '../release/blobs.ts';
+import { Blobs, type ListedSecret } from '../release/blobs.ts';
 import type { Claim } from './claim.ts';
 import { recordFailure } from './failure.ts';
 import { endsInvocation } from './interruption.ts';
@@ -29,8 +29,6 @@ interface Means extends Powers {
   kube: KubeClient;
   listeners: RunListener[];
 }
-
-type Listed = Awaited<ReturnType<Blobs['list']>>;
 
 /**
  * Saves a run's result, clears away what it no longer needs, and frees the release. It can be repeated,
@@ -59,7 +57,12 @@ export async function conclude(workspace: Workspace, means: Means): Promise<bool
     if (endsInvocation(error) || isTransient(error)) isDone = false;
     return [];
   };
-  const [, known, secrets] = await settleAll([means.save(), means.runs.list().catch(noted), blobs.list().catch(noted)]);
+  const listing = blobs.list();
+  const [, known, secrets] = await settleAll([
+    means.save(),
+    means.runs.list(listing).catch(noted),
+    listing.catch(noted),
+  ]);
   const isWithoutHistory = leavesNoHistory(run, secrets);
   const home = last.failed ? undefined : last.plan?.targets[last.deleteLast ?? -1];
   if (home && (await deleteHome(workspace, home, means))) return true;
@@ -82,7 +85,7 @@ async function tidy(
   { run, clock, budget }: Workspace,
   { runs }: Means,
   blobs: Blobs,
-  { known, secrets, isWithoutHistory }: { known: RunSummary[]; secrets: Listed; isWithoutHistory: boolean },
+  { known, secrets, isWithoutHistory }: { known: RunSummary[]; secrets: ListedSecret[]; isWithoutHistory: boolean },
 ): Promise<void> {
   const others = known.filter(({ id }) => id !== run.id);
   const statuses = new Map([...others, run].map(({ id, status }) => [parseRunId(id).suffix, status]));
@@ -108,7 +111,7 @@ async function tidy(
 }
 
 /** An uninstall that succeeded, or a first install that failed before it had a record. */
-function leavesNoHistory({ stages: [first] }: Run, secrets: Listed): boolean {
+function leavesNoHistory({ stages: [first] }: Run, secrets: ListedSecret[]): boolean {
   if (first.goal.verb === 'uninstall' && !first.failed) return true;
   const planned = first.plan ?? first.draft;
   return (

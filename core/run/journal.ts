@@ -80,7 +80,7 @@ export async function closeRun(
 export function telling(runs: Runs, listeners: RunListener[], kube: KubeClient): Runs {
   return {
     load: (id) => runs.load(id),
-    list: () => runs.list(),
+    list: (secrets) => runs.list(secrets),
     remove: (ids) => runs.remove(ids),
     save: async (run, version) => {
       for (const listener of isFinished(run.status) && run.writer === undefined ? listeners : []) {

@@ -3,7 +3,7 @@ import type { Container } from '../container.ts';
 import { DavitError } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { checkFollows } from '../plan/approval.ts';
-import { appliesCrds, checkGoal, intentOf } from '../plan/intent.ts';
+import { appliesCrds, checkGoal, intentOf, suitsAnyHistory } from '../plan/intent.ts';
 import { Kinds } from '../plan/kinds.ts';
 import { settleAll } from '../promises.ts';
 import { checkAddress, type ReleaseAddress } from '../release/address.ts';
@@ -22,6 +22,7 @@ export interface Prepared {
   run: Run;
   bundle: Bundle | undefined;
   content: Content | undefined;
+  /** For a rehearsal. A real run reads them again under its lock, and may have none here. */
   revisions: Revision[];
   /** The state of the history that a chart was rendered against. */
   renderedAt?: string;
@@ -36,6 +37,7 @@ export async function prepare(
   request: RunRequest,
   driver: DrivenBy | undefined,
   kube: KubeClient,
+  listHistory: () => Promise<Revision[]> = () => new History(kube, request.release, kube.clock).list(),
 ): Promise<Prepared> {
   const { release, goal, bundle: source, approval, startedBy } = request;
   const options = checkedOptions(container, request);
@@ -44,7 +46,7 @@ export async function prepare(
   const reading = { allowEmpty: options.allowEmpty, ordered } as const;
   const findKinds = (content: Content): Promise<void> => new Kinds(stage.kinds, kube, new Budget()).require(content);
   const lookBack = async (): Promise<Revision[]> => {
-    const revisions = await new History(kube, release, kube.clock).list();
+    const revisions = await listHistory();
     try {
       checkGoal(goal, revisions, release);
       if (approval) checkFollows(approval, revisions.at(-1));
@@ -75,7 +77,8 @@ export async function prepare(
   } else {
     bundle = source;
     content = bundle && { ...contentOfBundle(bundle, reading), approval };
-    [revisions] = await settleAll([lookBack(), content && findKinds(content)]);
+    const needsHistory = !driver || approval || !suitsAnyHistory(goal);
+    [revisions] = await settleAll([needsHistory ? lookBack() : [], content && findKinds(content)]);
   }
 
   if (content && !content.order && request.options?.readinessTimeoutMs) {

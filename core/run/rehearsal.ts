@@ -6,7 +6,7 @@ import { type PlanView, type Preview, preview } from '../plan/preview.ts';
 import { busyWith, findDrift, type ObjectDrift, reasonToSkip } from '../plan/reconcile.ts';
 import { settleAll } from '../promises.ts';
 import { releaseNotFound } from '../release/address.ts';
-import type { Revision } from '../release/history.ts';
+import { History, type Revision } from '../release/history.ts';
 import { Lock } from '../release/lock.ts';
 import { Memory } from './memory.ts';
 import type { Part } from './part.ts';
@@ -47,16 +47,18 @@ export class Rehearsal {
   static async of(
     services: RunServices,
     request: RunRequest,
-    emit: (event: RunEvent) => void = () => {},
+    { emit = () => {}, known }: { emit?: (event: RunEvent) => void; known?: Known } = {},
   ): Promise<Rehearsal> {
     const { container } = services;
     const line = await services.line(request.release);
     const kube = line.work.wrap(dryRun);
-    const prepared = await prepare(container, request, undefined, kube);
+    const history = new History(kube, request.release, kube.clock);
+    const list = (): Promise<Revision[]> => (known?.isFree ? history.listDeployed() : history.list());
+    const prepared = await prepare(container, request, undefined, kube, list);
     const { run, content } = prepared;
     const memory = new Memory();
     memory.input = content && memory.admit(content);
-    const workspace = new Workspace({ run, container, kube, budget: line.budget, memory, emit });
+    const workspace = new Workspace({ run, container, kube, history, budget: line.budget, memory, emit });
     line.budget.width = run.options.concurrency;
     line.onWarning = (text) => workspace.warn(text);
     return new Rehearsal(workspace, prepared);

@@ -17,6 +17,9 @@ export function summaryOf(run: Run): RunSummary {
 }
 
 export function oldestFirst(a: RunSummary, b: RunSummary): number {
-  const [left, right] = [a.startedAt + a.id.split('.').at(-1), b.startedAt + b.id.split('.').at(-1)];
+  const [left, right] =
+    a.startedAt === b.startedAt
+      ? [a.id.split('.').at(-1) ?? '', b.id.split('.').at(-1) ?? '']
+      : [a.startedAt, b.startedAt];
   return Number(left > right) - Number(left < right);
 }

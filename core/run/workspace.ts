@@ -34,6 +34,8 @@ export interface WorkspaceParts {
   run: Run;
   container: Container;
   kube: KubeClient;
+  /** One that has read records already. */
+  history?: History;
   budget: Budget;
   memory: Memory;
   emit(event: RunEvent): void;
@@ -57,14 +59,14 @@ export class Workspace {
   readonly #kinds = new WeakMap<object, Kinds>();
   #deployed = new Set<string>();
 
-  constructor({ run, container, kube, budget, memory, emit }: WorkspaceParts) {
+  constructor({ run, container, kube, history, budget, memory, emit }: WorkspaceParts) {
     this.run = run;
     this.release = parseRunId(run.id).release;
     this.kube = kube;
     this.clock = kube.clock;
     this.budget = budget;
     this.memory = memory;
-    this.history = new History(kube, this.release, kube.clock);
+    this.history = history ?? new History(kube, this.release, kube.clock);
     this.blobs = new Blobs(kube, this.release);
     this.choices = container.service('choices');
     this.emit = emit;

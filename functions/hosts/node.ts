@@ -10,6 +10,7 @@ import { connect } from '../../plugins/credentials/kubeconfig.ts';
 import { defaultContainer } from '../../plugins/defaults.ts';
 import { InProcessScheduler } from '../../plugins/schedulers/in-process.ts';
 import { clusterStore } from '../../plugins/stores/cluster.ts';
+import { sharingFinds } from '../../plugins/stores/shared-finds.ts';
 import { Http2Transport } from '../../plugins/transports/http2.ts';
 import { type Access, isOwn, type ServerConfig } from '../config.ts';
 import type { Log } from '../log.ts';
@@ -57,7 +58,7 @@ export async function startServer(options: NodeOptions): Promise<RunningServer> 
       return connection;
     },
     containerOf: (clusters) => addPlugins(defaultContainer(clusters)),
-    store: clusterStore,
+    store: sharingFinds(clusterStore),
     scheduler,
     limits: () => limits,
     log,

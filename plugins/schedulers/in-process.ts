@@ -3,7 +3,7 @@ import type { Scheduler } from '../../core/plugins.ts';
 
 const RETRY_MS = 5000;
 
-type Invoke = (runId: string, handBack: AbortSignal) => Promise<unknown>;
+type Invoke = (runId: string, handBack: AbortSignal) => Promise<{ isOver: boolean } | undefined>;
 
 /** Calls back with timers. An invocation that throws is tried again, as a queue would deliver its message again. */
 export class InProcessScheduler implements Scheduler {
@@ -11,7 +11,7 @@ export class InProcessScheduler implements Scheduler {
   readonly #invoke: Invoke;
   readonly #onError: (runId: string, error: unknown) => void;
   readonly #timers = new Map<string, ReturnType<typeof setTimeout>>();
-  readonly #working = new Map<string, Promise<unknown>>();
+  readonly #working = new Map<string, ReturnType<Invoke>>();
   readonly #stopping = new AbortController();
 
   constructor(invoke: Invoke, onError: (runId: string, error: unknown) => void) {
@@ -37,11 +37,15 @@ export class InProcessScheduler implements Scheduler {
 
   #fire(runId: string): void {
     this.#timers.delete(runId);
-    // A run has one invocation at a time here. One that is asked for meanwhile follows it.
+    // A run has one invocation at a time here. One that is asked for meanwhile follows it, unless the run is over.
     const working = this.#working.get(runId);
-    if (working) return void working.then(() => (this.#timers.has(runId) ? undefined : this.schedule(runId, 0)));
+    if (working) {
+      return void working.then((result) =>
+        result?.isOver || this.#timers.has(runId) ? undefined : this.schedule(runId, 0),
+      );
+    }
     const work = this.#invoke(runId, this.#stopping.signal)
-      .catch((error: unknown) => {
+      .catch((error: unknown): undefined => {
         this.#onError(runId, error);
         const isHopeless = ['run-not-found', 'damaged-data', 'unknown-format'].some((code) => hasCode(error, code));
         if (!isHopeless) void this.schedule(runId, RETRY_MS);

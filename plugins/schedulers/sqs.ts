@@ -34,7 +34,7 @@ export class SqsScheduler implements Scheduler {
   }
 
   /** Acts on a message from the queue. If this throws, the message must stay there. */
-  async deliver(body: string, work: (runId: string) => Promise<void>): Promise<void> {
+  async deliver(body: string, work: (runId: string) => Promise<unknown>): Promise<void> {
     const { run, laterMs } = messageOf(body);
     await (laterMs ? this.schedule(run, laterMs) : work(run));
   }

@@ -34,7 +34,8 @@ export const clusterStore: Store = {
           annotations: { [SUMMARY_ANNOTATION]: JSON.stringify(summaryOf(run)) },
         }),
 
-      list: async (): Promise<RunSummary[]> => summariesOf(await blobs.list('run')),
+      list: async (secrets = blobs.list('run')): Promise<RunSummary[]> =>
+        summariesOf((await secrets).filter(({ role }) => role === 'run')),
 
       async remove(ids: string[]): Promise<void> {
         const suffixes = new Set<string | undefined>(ids.map((id) => parseRunId(id).suffix));

@@ -142,7 +142,8 @@ export async function dropRevision(
 /** The garbage collector would remove a record's Secrets too, but only some time after the uninstall has returned. */
 export async function forget(_: OperationOf<'forget'>, { workspace, runs }: OperationContext): Promise<void> {
   const { history, blobs, budget } = workspace;
-  const [revisions, secrets, known] = await settleAll([history.list(), blobs.list(), runs.list()]);
+  const listing = blobs.list();
+  const [revisions, secrets, known] = await settleAll([history.list(), listing, runs.list(listing)]);
   const records = new Set(revisions.map((revision) => revision.uid));
   await blobs.remove(
     secrets.filter(

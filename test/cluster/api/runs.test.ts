@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { appObjects } from '../../../bench/workload.ts';
 import { bundleOf } from '../../../core/bundle.ts';
 import { api, freshNamespace, releasePod, uniqueName } from '../../support/cluster.ts';
 import { manifestOf } from '../../support/files.ts';
@@ -20,6 +21,13 @@ async function scene(env = {}, parts = {}) {
     ...(await serviceOf({ DAVIT_NAMESPACES: namespace, ...env }, parts)),
   };
 }
+
+test('a small release takes under 35 requests, from its submission to its end', async () => {
+  const { path, ask, service, requests } = await scene();
+  const run = await ask('PUT', `${path}?wait=hookOnly`, { objects: appObjects(0, 1) });
+  expect(await service.work(run.id)).toEqual({ isOver: true });
+  expect(requests.count).toBeLessThan(35);
+});
 
 test('a caller drives a gzipped bundle through the step handlers', async () => {
   const { path, call, ask, run: current, scheduled } = await scene();

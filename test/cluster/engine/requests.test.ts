@@ -19,7 +19,7 @@ async function requestsOf(release: TestRelease, objects: Loose[]): Promise<Proxi
 }
 
 describe.concurrent('requests', () => {
-  test('of 500 objects, are the writes that are needed and under 35 more', async ({ release }) => {
+  test('of 500 objects, are the writes that are needed and under 30 more', async ({ release }) => {
     // Without Deployments, whose controller would race with the next deploy.
     const apps = (versionOf: (app: number) => number) =>
       Array.from({ length: 125 }, (_, app) => appObjects(app, versionOf(app)).slice(0, 4)).flat();
@@ -30,7 +30,7 @@ describe.concurrent('requests', () => {
     ] as const) {
       const requests = await requestsOf(release, objects);
       expect(requests.filter(isApply)).toHaveLength(writes);
-      expect(requests.length - writes).toBeLessThan(35);
+      expect(requests.length - writes).toBeLessThan(30);
     }
   });
 

@@ -61,9 +61,9 @@ describe.concurrent('the scheduled reconciler', () => {
       await server.submit(`${name}?drift=correct`, ...objects, deployment(name, { spec: { replicas: 0 } }));
     }
     await server.drain();
-    await server.tick();
-    server.aheadMs = 11 * MINUTE;
     expect(await server.tick()).toBeLessThan(10 * names.length);
+    server.aheadMs = 11 * MINUTE;
+    expect(await server.tick()).toBeLessThan(9 * names.length);
     for (const name of names) expect((await server.status(name)).lastCheck.result).toBe('clean');
   });
 
