@@ -1,30 +1,22 @@
 import { DavitError } from './core/errors.ts';
 import type { JsonMap } from './core/json.ts';
-import { validated } from './functions/schemas.ts';
+import { validated } from './functions/input/schemas.ts';
 import type { Davit } from './library/davit.ts';
 import { createDavit } from './library/facade.ts';
 import type { DavitOptions, GivenConnection } from './library/options.ts';
 import { connection, davitShape, optionsOf, type Shape, text, texts, toggle } from './library/schemas.ts';
 import { borrowed, Session } from './library/session.ts';
 import { type OpenChart, refusingCharts } from './library/source.ts';
-import { connect as connectCluster } from './plugins/credentials/kubeconfig.ts';
+import {
+  connect as connectCluster,
+  type ConnectOptions as KubeconfigOptions,
+} from './plugins/credentials/kubeconfig.ts';
 
 export * from './library/exports.ts';
 
-/** Those from `kubeconfig` on override the kubeconfig, as kubectl's flags do. */
-export interface ConnectOptions extends DavitOptions {
+export interface ConnectOptions extends DavitOptions, KubeconfigOptions {
   /** In place of a kubeconfig. `helm` cannot use it, so charts are then refused. */
   connection?: GivenConnection;
-  /** A path. The default is `KUBECONFIG`, else `~/.kube/config`, else the pod's own account. */
-  kubeconfig?: string;
-  context?: string;
-  server?: string;
-  token?: string;
-  caFile?: string;
-  insecure?: boolean;
-  tlsServerName?: string;
-  asUser?: string;
-  asGroups?: string[];
 }
 
 const schema = optionsOf({

@@ -5,7 +5,7 @@ import { defineConfig } from 'vitest/config';
 const alias = Object.entries({
   davit: 'index.ts',
   'davit/kube': 'kube.ts',
-  'davit/functions': 'functions/index.ts',
+  'davit/functions': 'functions.ts',
 }).map(([name, file]) => ({
   find: new RegExp(`^${name}$`),
   replacement: fileURLToPath(new URL(file, import.meta.url)),

@@ -16,9 +16,11 @@ export function wantsColour({ color, colour }: GlobalFlags, env: NodeJS.ProcessE
   return isTerminal && !env.NO_COLOR && env.TERM !== 'dumb' && when !== 'never';
 }
 
-/** The only escape sequences in the result are those of the styles. */
 export function painted(lines: Line[], inColour: boolean): string {
-  const paint = ({ text, style }: Line): string =>
-    inColour && style ? styleText(style, harmless(text), { validateStream: false }) : harmless(text);
-  return lines.map((line) => `${paint(line)}\n`).join('');
+  return lines.map((line) => `${paint(line, inColour)}\n`).join('');
+}
+
+/** The only escape sequences in the result are those of the style. */
+export function paint({ text, style }: Line, inColour: boolean): string {
+  return inColour && style ? styleText(style, harmless(text), { validateStream: false }) : harmless(text);
 }

@@ -1,7 +1,7 @@
 import { Command, Option, type ParseOptionsResult } from 'commander';
 import { DavitError } from '../core/errors.ts';
-import { parseBoolean, parseChoice, parseInteger } from '../functions/scalars.ts';
-import { SETTINGS, type Setting, type SettingName } from '../functions/settings.ts';
+import { parseBoolean, parseChoice, parseInteger } from '../functions/input/scalars.ts';
+import { SETTINGS, type Setting, type SettingName } from '../functions/input/settings.ts';
 
 export type Format = 'table' | 'json' | 'yaml';
 
@@ -15,6 +15,8 @@ export interface CommandSpec {
   aliases?: string[];
   summary: string;
   example: string;
+  /** What its first argument may be. */
+  choices?: string[];
   flags: Option[];
   /** Loads the action only when it is chosen, so that help and mistakes are answered at once. */
   load(): Promise<(flags: never, ...operands: never[]) => Promise<void>>;

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { DavitError } from '../core/errors.ts';
-import { parseBoolean, parseChoice, parseList, parseRate } from '../functions/scalars.ts';
+import { parseBoolean, parseChoice, parseList, parseRate } from '../functions/input/scalars.ts';
 import type { ConnectOptions } from '../plugins/credentials/kubeconfig.ts';
 import { booleanFlag, flagOf } from './flags.ts';
 
@@ -14,7 +14,7 @@ const TEXT_FLAGS = {
   kubeAsUser: ['NAME', 'HELM_KUBEASUSER', 'the user to impersonate'],
   qps: ['N', 'HELM_QPS', 'requests a second, or 0 for no limit'],
   burstLimit: ['N', 'HELM_BURST_LIMIT', 'with --qps, requests that may be sent before it applies; default 100'],
-  color: ['WHEN', 'HELM_COLOR', 'never, or auto to colour a diff on a terminal'],
+  color: ['WHEN', 'HELM_COLOR', 'never, or auto for colour on a terminal'],
   registryConfig: ['FILE', 'HELM_REGISTRY_CONFIG', "for charts, Helm's registry logins"],
   repositoryConfig: ['FILE', 'HELM_REPOSITORY_CONFIG', "for charts, Helm's list of repositories"],
   repositoryCache: ['FOLDER', 'HELM_REPOSITORY_CACHE', "for charts, Helm's cache of indexes"],

@@ -1,8 +1,9 @@
-import { type Command, Option } from 'commander';
+import type { Command, Option } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
-import { budgetFlags, type CommandSpec, HelmStyleCommand, integerFlag, pluginFlag } from './flags.ts';
+import { type CommandSpec, HelmStyleCommand } from './flags.ts';
 import { globalFlags } from './global-flags.ts';
 import { driftCommands } from './specs/drift.ts';
+import { otherCommands } from './specs/others.ts';
 import { planCommands } from './specs/plans.ts';
 import { policyCommands } from './specs/policy.ts';
 import { getCommands, readCommands } from './specs/reads.ts';
@@ -11,7 +12,6 @@ import { harmless } from './terminal.ts';
 
 /** Helm's commands that touch no release, each with its aliases. A plugin's might, so no other word is passed on. */
 const HELMS_OWN = [
-  'completion',
   'create',
   'dependency dep dependencies',
   'env',
@@ -29,22 +29,6 @@ const HELMS_OWN = [
   'version',
 ].map((names) => names.split(' '));
 
-function serveCommand(): CommandSpec {
-  return {
-    usage: 'serve',
-    summary: 'serve the HTTP API, for DAVIT_TOKEN and the callers in DAVIT_CONFIG',
-    example: "davit serve --port 8080 --namespaces 'shop,tenant-*'",
-    flags: [
-      integerFlag('--port', 'the port, or 0 for any free one', 0, 65535).default(8080),
-      new Option('--host <ADDRESS>', 'the address to listen on').default('127.0.0.1'),
-      new Option('--namespaces <LIST>', 'names or patterns to serve, with commas between (default: as -n)'),
-      ...budgetFlags(),
-      pluginFlag(),
-    ],
-    load: async () => (await import('./commands/serve.ts')).serve,
-  };
-}
-
 export function program(): Command {
   const davit = new HelmStyleCommand('davit')
     .description('Deploys Kubernetes releases as small resumable steps, and shares them with Helm.')
@@ -52,14 +36,18 @@ export function program(): Command {
     .enablePositionalOptions()
     .configureOutput({ outputError: (text, write) => write(harmless(text.replace(/^error:/, 'Error:'))) })
     .addHelpText('after', `\nPassed on to helm:\n  ${HELMS_OWN.map(([name]) => name).join(', ')}`)
+    .addHelpText('after', exampleOf('davit deploy shop ./chart -n shop'))
     .exitOverride();
   addFlags(davit, []);
   for (const spec of [...runCommands(), ...planCommands(), ...driftCommands(), ...policyCommands(), ...readCommands()])
     addCommand(davit, spec);
   const get = davit.command('get').description('print a part of a revision, with nothing masked');
-  addFlags(get, []);
+  addFlags(get.addHelpText('after', exampleOf('davit get values shop -n shop')), []);
   for (const spec of getCommands()) addCommand(get, spec);
-  addCommand(davit, serveCommand());
+  for (const spec of otherCommands()) addCommand(davit, spec);
+  davit
+    .command('__complete [WORD...]', { hidden: true })
+    .action(async (words: string[]) => (await import('./commands/completion.ts')).complete(davit, words));
   for (const [name = '', ...aliases] of HELMS_OWN) {
     davit
       .command(`${name} [ARGUMENT...]`, { hidden: true })
@@ -83,13 +71,19 @@ export function flagsOf(command: Command): Record<string, unknown> {
   return { ...before, ...own, ...(groups.length > 0 && { kubeAsGroup: groups }) };
 }
 
-function addCommand(parent: Command, { usage, aliases = [], summary, example, flags, load }: CommandSpec): void {
+function addCommand(parent: Command, spec: CommandSpec): void {
+  const { usage, aliases = [], summary, example, choices, flags, load } = spec;
   const command = parent.command(usage).aliases(aliases).description(summary);
+  if (choices) command.registeredArguments[0]?.choices(choices);
   addFlags(command, flags);
-  command.addHelpText('after', `\nExample:\n  ${example}`).action(async () => {
+  command.addHelpText('after', exampleOf(example)).action(async () => {
     const action = await load();
     await action(flagsOf(command) as never, ...(command.processedArgs as never[]));
   });
+}
+
+function exampleOf(line: string): string {
+  return `\nExample:\n  ${line}`;
 }
 
 function addFlags(command: Command, flags: Option[]): void {

@@ -1,6 +1,13 @@
 import { nameOf } from '../core/manifest/identity.ts';
+import type { DriveOptions } from '../core/run/drive-options.ts';
 import type { ChangeAction } from '../core/run/run.ts';
 import type { Change, RunEvent, RunView } from '../core/run/view.ts';
+
+/** Shows a run while it works. */
+export interface Display extends Pick<DriveOptions, 'watch'> {
+  onEvent(event: RunEvent): void;
+  end?(): void;
+}
 
 const DONE: Record<ChangeAction, string> = {
   create: 'created',

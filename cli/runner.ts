@@ -1,19 +1,20 @@
 import { hostname } from 'node:os';
-import type { DriveOptions } from '../core/engine.ts';
 import type { Preview } from '../core/plan/preview.ts';
+import type { DriveOptions } from '../core/run/drive-options.ts';
 import type { Goal, RunRequest } from '../core/run/run.ts';
 import type { RunEvent, RunView } from '../core/run/view.ts';
-import { parseInteger } from '../functions/scalars.ts';
-import { runOptionsOf, SETTINGS_OF, type Settings } from '../functions/settings.ts';
+import { runOptionsOf } from '../functions/input/run-options.ts';
+import { parseInteger } from '../functions/input/scalars.ts';
+import { SETTINGS_OF, type Settings } from '../functions/input/settings.ts';
 import type { Cluster } from './cluster.ts';
-import { printColoured } from './colour.ts';
+import { printColoured, wantsColour } from './colour.ts';
 import { type BudgetFlags, flagOf, type OutputFlags } from './flags.ts';
 import { printAs } from './formats.ts';
 import type { GlobalFlags } from './global-flags.ts';
-import { planLines } from './plan-text.ts';
-import { objectOf, plainProgress } from './progress.ts';
+import { type Display, objectOf, plainProgress } from './progress.ts';
 import { stopSignal } from './signals.ts';
 import { printError, printNote, printNoteSoon } from './terminal.ts';
+import { planLines } from './views/plan-text.ts';
 
 export type RunFlags = GlobalFlags & OutputFlags & BudgetFlags & Settings & { dryRun?: 'client' | 'server' | 'none' };
 type Work = Omit<RunRequest, 'release'>;
@@ -35,29 +36,46 @@ export function isDryRun({ dryRun }: RunFlags): boolean {
   return dryRun === 'client' || dryRun === 'server';
 }
 
-/** Shows a run's progress on standard error. From here on, a signal cancels instead of ending the process. */
-export function withProgress(
+/**
+ * Shows a run's progress on standard error, but for the events that `takes` answers true to. From here on, a signal
+ * cancels instead of ending the process.
+ */
+export async function withProgress<T>(
   flags: RunFlags,
-  onEvent: Listener = plainProgress(printNoteSoon),
-): DriveOptions & { onEvent: Listener } {
+  drive: (options: DriveOptions & Display) => Promise<T>,
+  takes: (event: RunEvent) => boolean = () => false,
+): Promise<T> {
   if (!cancel) {
     cancel = stopSignal();
     cancel.addEventListener('abort', () =>
       printNote('Cancelling. A second signal stops at once and leaves the run open.'),
     );
   }
-  return { limits: { seconds: flags.stepSeconds, requests: flags.stepRequests }, cancel, onEvent };
+  const display = await displayFor(flags);
+  const onEvent: Listener = (event) => takes(event) || display.onEvent(event);
+  const limits = { seconds: flags.stepSeconds, requests: flags.stepRequests };
+  return drive({ limits, cancel, onEvent, watch: display.watch }).finally(display.end);
 }
 
-export async function follow(
+/** Some CI systems give a job a terminal, and keep every frame that is drawn on it. */
+async function displayFor(flags: RunFlags): Promise<Display> {
+  const { stderr, env } = process;
+  const isLive = stderr.isTTY && env.TERM !== 'dumb' && ['', '0', 'false'].includes(env.CI ?? '');
+  if (!isLive) return { onEvent: plainProgress(printNoteSoon) };
+  return (await import('./live/display.ts')).liveDisplay(wantsColour(flags, env, true));
+}
+
+export function follow(
   flags: RunFlags,
   drive: (options: DriveOptions) => Promise<RunView>,
-  onEvent?: Listener,
+  takes?: (event: RunEvent) => boolean,
 ): Promise<RunView> {
-  const options = withProgress(flags, onEvent);
-  const run = await drive(options);
-  for (const message of run.warnings) options.onEvent({ type: 'warning', message });
-  return run;
+  const driveAndWarn = async (options: DriveOptions & Display): Promise<RunView> => {
+    const run = await drive(options);
+    for (const message of run.warnings) options.onEvent({ type: 'warning', message });
+    return run;
+  };
+  return withProgress(flags, driveAndWarn, takes);
 }
 
 export async function preview(flags: RunFlags, { engine }: Cluster, request: RunRequest): Promise<Preview> {

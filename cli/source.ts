@@ -6,7 +6,7 @@ import { type Bundle, bundleOf, type ManifestFile, type Render } from '../core/b
 import { DavitError } from '../core/errors.ts';
 import { parseJson, valueAt } from '../core/json.ts';
 import { MAX_BYTES } from '../core/manifest/limits.ts';
-import { decodeText } from '../functions/scalars.ts';
+import { decodeText } from '../functions/input/scalars.ts';
 import type { ConnectOptions } from '../plugins/credentials/kubeconfig.ts';
 import type { LastValues } from '../plugins/renderers/record.ts';
 import { type ChartFlags, chartFlags } from './chart-flags.ts';
@@ -135,7 +135,7 @@ async function readText(
 async function bundleIn(file: ManifestFile): Promise<Bundle> {
   const value = file.text.includes('"DavitBundle"') ? jsonIn(file.text) : undefined;
   if (valueAt(value, 'kind') !== 'DavitBundle') return bundleOf([file]);
-  const { bundleSchema, validated } = await import('../functions/schemas.ts');
+  const { bundleSchema, validated } = await import('../functions/input/schemas.ts');
   return validated(bundleSchema, value, file.name);
 }
 

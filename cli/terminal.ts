@@ -6,6 +6,7 @@ const HARMFUL = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 const HOLD_MS = 100;
 
 let held = '';
+let makeRoom: (() => void) | undefined;
 
 function escaped(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -48,7 +49,13 @@ function noteOf(text: string): string {
   return harmless(`${text.trimEnd().replace(/\r?\n/g, '\n  ')}\n`);
 }
 
+/** For a live view, which has to be wiped before anything else is written. */
+export function beforeWriting(act: (() => void) | undefined): void {
+  makeRoom = act;
+}
+
 function releaseNotes(): void {
+  makeRoom?.();
   if (held) process.stderr.write(held);
   held = '';
 }

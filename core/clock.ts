@@ -31,3 +31,8 @@ export function formatDuration(milliseconds: number): string {
   const minutes = Math.floor(seconds / 60) % 60;
   return `${hours ? `${hours}h` : ''}${minutes ? `${minutes}m` : ''}${seconds % 60 || !seconds ? `${seconds % 60}s` : ''}`;
 }
+
+/** As `formatDuration`, but with tenths while those still matter: `4.2s`. */
+export function formatElapsed(milliseconds: number): string {
+  return milliseconds < 59_950 ? `${(Math.max(0, milliseconds) / 1000).toFixed(1)}s` : formatDuration(milliseconds);
+}

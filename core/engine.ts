@@ -8,28 +8,26 @@ import type { Step } from './plan/plan.ts';
 import type { PlanView, Preview } from './plan/preview.ts';
 import { settleAll } from './promises.ts';
 import { checkAddress, type ReleaseAddress } from './release/address.ts';
-import { unlessStale } from './release/blobs.ts';
 import { History } from './release/history.ts';
 import { Lock } from './release/lock.ts';
 import type { Scope } from './release/scope.ts';
 import { checkFormat } from './release/secrets.ts';
 import { checkLimits } from './run/budget.ts';
+import { pictureOf } from './run/depiction.ts';
 import { Dispatcher } from './run/dispatcher.ts';
+import type { DriveOptions } from './run/drive-options.ts';
 import { Driver } from './run/driver.ts';
-import type { DriveOptions } from './run/invocation.ts';
 import { closeRun } from './run/journal.ts';
 import { Memory } from './run/memory.ts';
 import type { Part } from './run/part.ts';
-import { prepare, render } from './run/preparation.ts';
-import { thinQueue } from './run/queue.ts';
+import type { RunPicture } from './run/picture.ts';
+import { render } from './run/preparation.ts';
 import { type DriftReport, type Known, Rehearsal } from './run/rehearsal.ts';
-import { type Goal, isFinished, newRunId, parseRunId, type Run, type RunRequest, runNotFound } from './run/run.ts';
+import { type Goal, isFinished, parseRunId, type Run, type RunRequest } from './run/run.ts';
 import { RunServices } from './run/services.ts';
-import { inNamespace, storeInput } from './run/start.ts';
+import { submit } from './run/submission.ts';
 import type { RunSummary } from './run/summary.ts';
 import { type Reconciliation, type RunView, reconciliationOf, viewOf } from './run/view.ts';
-
-export type { DriveOptions };
 
 /** Starts and advances runs. It keeps nothing about a run between calls, so any number of engines can share the work. */
 export class Engine {
@@ -66,30 +64,7 @@ export class Engine {
 
   /** Stores a run for later invocations. It waits in its release's queue, where it may supersede others. */
   async submit(request: RunRequest, driver: 'scheduler' | 'caller'): Promise<RunView> {
-    const { release, idempotencyKey } = request;
-    checkAddress(release);
-    const kube = await this.#services.kube(release);
-    const runs = this.#services.runs(release, kube);
-    const earlier = idempotencyKey === undefined ? undefined : await runs.load(newRunId(release, 0, idempotencyKey));
-    if (earlier) return viewOf(earlier.run);
-    if (request.options?.preflight) await (await Rehearsal.of(this.#services, request)).preflight();
-    const prepared = await prepare(this.#container, request, driver, kube);
-    let { run } = prepared;
-    const [before] = await settleAll([runs.list(), inNamespace(kube, prepared, () => storeInput(kube, prepared))]);
-    // The cluster's time is known only to the second, and a run must not pass for older than one that came before it.
-    const previous = Date.parse(before.at(-1)?.startedAt ?? '');
-    if (previous >= Date.parse(run.startedAt)) run.startedAt = new Date(previous + 1).toISOString();
-    await runs.save(run, undefined).catch(async (error: unknown) => {
-      unlessStale(error);
-      run = (await runs.load(run.id))?.run ?? run;
-    });
-    // The run is stored. If it cannot be started now, a sweep or its caller starts it.
-    // One that raced with it is dealt with when the older of the two is picked up.
-    const isAlone = before.every(({ status }) => isFinished(status));
-    await (isAlone ? Promise.resolve([]) : thinQueue(runs, kube.clock))
-      .then(() => (driver === 'scheduler' ? this.#dispatcher(release.cluster).dispatch(run.id) : undefined))
-      .catch(() => {});
-    return viewOf(run);
+    return viewOf(await submit(this.#services, request, driver));
   }
 
   /** One invocation, for a caller that drives the run. With `step`, it does nothing unless that step is due. */
@@ -198,10 +173,15 @@ export class Engine {
   }
 
   async run(id: string): Promise<RunView> {
+    return this.#services.view(await this.#services.load(id), parseRunId(id).release);
+  }
+
+  /** A run with its graph, and the cluster's time, against which its spans are measured. */
+  async picture(id: string): Promise<RunPicture> {
     const { release } = parseRunId(id);
-    const stored = await this.#services.runs(release, await this.#services.kube(release)).load(id);
-    if (!stored) throw runNotFound(id);
-    return this.#services.view(stored.run, release);
+    const run = await this.#services.load(id);
+    const { clock } = await this.#services.kube(release);
+    return { ...pictureOf(run, clock), run: await this.#services.view(run, release) };
   }
 
   /** Newest first. A run that cannot be read hides no other. */

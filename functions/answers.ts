@@ -1,6 +1,9 @@
 import * as z from 'zod';
 import { STEPS } from '../core/plan/plan.ts';
 import type { PlanView } from '../core/plan/preview.ts';
+import type { RevisionChange } from '../core/release/comparison.ts';
+import type { ObjectHealth } from '../core/release/health.ts';
+import { type RunPicture, WORK_STATES } from '../core/run/picture.ts';
 import type { RunView } from '../core/run/view.ts';
 
 const text = z.string();
@@ -35,6 +38,28 @@ export const runSchema = z
   })
   .meta({ id: 'Run' }) satisfies z.ZodType<RunView>;
 
+const [workState, time] = [z.enum(WORK_STATES), z.number().nullable()];
+
+export const graphSchema = z.object({
+  run: runSchema,
+  now: z.number().describe("The cluster's time in milliseconds since 1970, as in each span."),
+  nodes: z.array(
+    z.object({
+      name: text,
+      type: z.enum(['step', 'hook', 'group']),
+      after: z.array(z.int()),
+      state: workState,
+      spans: z.array(z.object({ name: text, step: z.enum(STEPS), state: workState, startedAt: time, endedAt: time })),
+    }),
+  ),
+  objects: z.object({ total: z.int(), written: z.int(), unready: z.int() }),
+}) satisfies z.ZodType<RunPicture>;
+
+export const callerSchema = z.object({
+  name: text,
+  clusters: z.array(z.object({ name: text, read: z.array(text), deploy: z.array(text) })),
+});
+
 export const revisionSchema = z
   .object({
     revision: z.int(),
@@ -49,6 +74,31 @@ export const revisionSchema = z
 export const releaseSchema = z.object({ cluster: text, namespace: text, name: text, ...revisionSchema.shape });
 
 const objectShape = { kind: text, namespace: text.nullable(), name: text };
+
+export const diffSchema = z.object({
+  from: z.int(),
+  to: z.int(),
+  changes: z.array(
+    z.object({
+      action: z.enum(['create', 'update', 'delete']),
+      ...objectShape,
+      diff: text,
+    }) satisfies z.ZodType<RevisionChange>,
+  ),
+  unchanged: z.int(),
+});
+
+export const objectsSchema = z.object({
+  revision: z.int(),
+  objects: z.array(
+    z.object({
+      ...objectShape,
+      state: z.enum(['ready', 'pending', 'failed', 'missing']),
+      reason: text,
+    }) satisfies z.ZodType<ObjectHealth>,
+  ),
+  warnings: z.array(text),
+});
 
 export const planSchema = z.object({
   namespace: text,

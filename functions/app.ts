@@ -3,7 +3,9 @@ import type { Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
 import { DavitError } from '../core/errors.ts';
+import { callerRoute } from './auth/caller.ts';
 import { type Authenticated, authenticate } from './auth/token.ts';
+import { dashboardRoute } from './dashboard/route.ts';
 import { eventRoutes, webhookRoutes } from './events/routes.ts';
 import { metricsRoute, RequestCounts } from './metrics.ts';
 import { policyRoutes } from './policy.ts';
@@ -12,6 +14,7 @@ import { readRoutes } from './reads.ts';
 import { rehearsalRoutes } from './rehearsals.ts';
 import { releaseRoutes } from './releases.ts';
 import { tooLarge } from './request.ts';
+import { revisionRoutes } from './revisions.ts';
 import { type Api, type AppConfig, json, route } from './route.ts';
 import { runRoutes } from './runs.ts';
 import { stepRoutes } from './steps/handler.ts';
@@ -23,14 +26,17 @@ export function createApp(config: AppConfig): Hono {
   const requests = new RequestCounts();
   api.use(requests.counting);
   openRoutes(api);
+  dashboardRoute(api);
   webhookRoutes(api, config);
   // Every route below needs a token, and no body is read without one.
   api.use(
     authenticate(config.callers),
     bodyLimit({ maxSize: config.maxBodyBytes, onError: () => Promise.reject(tooLarge(config.maxBodyBytes)) }),
   );
+  callerRoute(api, config);
   releaseRoutes(api, config);
   readRoutes(api, config);
+  revisionRoutes(api, config);
   rehearsalRoutes(api, config);
   policyRoutes(api, config);
   eventRoutes(api, config);

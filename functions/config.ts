@@ -2,7 +2,7 @@ import { load, YAMLException } from 'js-yaml';
 import * as z from 'zod';
 import { DavitError, messageOf } from '../core/errors.ts';
 import { type Caller, checkTrust, type Grant } from './auth/grants.ts';
-import { validated } from './schemas.ts';
+import { validated } from './input/schemas.ts';
 
 type Env = Record<string, string | undefined>;
 

@@ -4,9 +4,9 @@ import { shortName } from '../core/policy/images.ts';
 import { MAX_REASON_LENGTH } from '../core/policy/policy.ts';
 import { describePolicy, lastRevision, setRules } from '../core/policy/status.ts';
 import { releaseOf } from './auth/scope.ts';
+import { parseDuration } from './input/scalars.ts';
 import { readJson } from './request.ts';
 import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
-import { parseDuration } from './scalars.ts';
 
 export const repositorySchema = z
   .string()

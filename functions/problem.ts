@@ -48,6 +48,7 @@ const STATUSES: Record<string, Status> = {
   'invalid-order': 422,
   'preflight-failed': 422,
   'unknown-kind': 422,
+  'unreadable-revision': 422,
   unauthorized: 502,
   unreachable: 502,
   'untrusted-certificate': 502,

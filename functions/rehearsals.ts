@@ -6,11 +6,12 @@ import { History } from '../core/release/history.ts';
 import { Part } from '../core/run/part.ts';
 import { driftSchema, planSchema, renderingSchema } from './answers.ts';
 import { checkGranted, releaseOf } from './auth/scope.ts';
+import { runOptionsOf } from './input/run-options.ts';
+import { settingsQuerySchema } from './input/schemas.ts';
+import { SETTINGS_OF } from './input/settings.ts';
 import { continueSchema } from './paging.ts';
 import { readQuery } from './request.ts';
 import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
-import { settingsQuerySchema } from './schemas.ts';
-import { runOptionsOf, SETTINGS_OF } from './settings.ts';
 import { DEPLOY_BODY, readDeploy } from './submission.ts';
 
 const DEPLOY = { verb: 'deploy' } as const;

@@ -3,9 +3,9 @@ import type * as z from 'zod';
 import { inflate } from '../core/encoding.ts';
 import { DavitError, hasCode } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
+import { decodeText } from './input/scalars.ts';
+import { validated } from './input/schemas.ts';
 import type { AppConfig } from './route.ts';
-import { decodeText } from './scalars.ts';
-import { validated } from './schemas.ts';
 
 export const BODY = 'request body';
 

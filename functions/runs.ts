@@ -1,4 +1,4 @@
-import { runSchema } from './answers.ts';
+import { graphSchema, runSchema } from './answers.ts';
 import { runOf } from './auth/scope.ts';
 import { type Api, type AppConfig, json, route } from './route.ts';
 
@@ -8,6 +8,16 @@ export function runRoutes(api: Api, config: AppConfig): void {
     api,
     { method: 'get', path: '/v1/runs/{id}', summary: 'Get a run', responses: { 200: json('The run.', runSchema) } },
     async (context) => context.json(await engine.run(runOf(config, context, 'read'))),
+  );
+  route(
+    api,
+    {
+      method: 'get',
+      path: '/v1/runs/{id}/graph',
+      summary: 'Get a run with its graph',
+      responses: { 200: json('Its steps, hooks and groups, with their states and times.', graphSchema) },
+    },
+    async (context) => context.json(await engine.picture(runOf(config, context, 'read'))),
   );
   route(
     api,

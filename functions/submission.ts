@@ -6,10 +6,10 @@ import { DavitError } from '../core/errors.ts';
 import type { RunRequest } from '../core/run/run.ts';
 import { runSchema } from './answers.ts';
 import type { Authenticated } from './auth/token.ts';
+import { bundleSchema, settingsSchema, validated } from './input/schemas.ts';
+import { SETTINGS_OF, type Settings } from './input/settings.ts';
 import { BODY, mediaTypeOf, readJson, readText } from './request.ts';
 import { type AppConfig, json } from './route.ts';
-import { bundleSchema, settingsSchema, validated } from './schemas.ts';
-import { SETTINGS_OF, type Settings } from './settings.ts';
 
 const bodySchema = z.strictObject({ bundle: bundleSchema, options: settingsSchema(SETTINGS_OF.deploy).optional() });
 

@@ -3,10 +3,10 @@ import * as z from 'zod';
 import { DavitError, messageOf } from '../core/errors.ts';
 import type { Connection } from '../core/kube/transport.ts';
 import { type Access, isOwn, parseConfig } from '../functions/config.ts';
+import { validated } from '../functions/input/schemas.ts';
 import type { Log } from '../functions/log.ts';
 import { problem } from '../functions/problem.ts';
 import { startRoutine } from '../functions/routine.ts';
-import { validated } from '../functions/schemas.ts';
 import { createService } from '../functions/service.ts';
 import { InProcessScheduler } from '../plugins/schedulers/in-process.ts';
 import { clusterStore } from '../plugins/stores/cluster.ts';
@@ -27,6 +27,8 @@ export interface AppOptions {
   namespaces?: string[];
   /** What one invocation may use. */
   limits?: { seconds?: number; requests?: number };
+  /** Serves the dashboard at the prefix itself, which is otherwise left to the host. */
+  dashboard?: boolean;
   /** By default, errors go to `console.error` and nothing else is logged. */
   log?: Log;
 }
@@ -37,6 +39,7 @@ const schema = optionsOf({
   env: z.custom<AppOptions['env']>((env) => typeof env === 'object').optional(),
   namespaces: texts,
   limits: z.strictObject(limitsShape).optional(),
+  dashboard: z.boolean().optional(),
   log: callback<Log>(),
 } satisfies Shape<AppOptions>);
 
@@ -82,7 +85,7 @@ export function createApp(davit: Davit, options: AppOptions): Hono {
     hasStarted = true;
     return forward(context, path, service.app);
   };
-  for (const path of ['/healthz', '/openapi.json', '/metrics', '/v1/*']) {
+  for (const path of ['/healthz', '/openapi.json', '/metrics', '/v1/*', ...(given.dashboard ? ['/'] : [])]) {
     app.all(path, (context) =>
       closing.signal.aborted ? problem(context, CLOSED, log) : session.track(() => answer(context, path)),
     );
@@ -105,7 +108,8 @@ async function connectionOf(session: Session, access: Access): Promise<Connectio
  */
 async function forward(context: Context, path: string, routes: Hono): Promise<Response> {
   // The functions of `hono/route` work only on a context made by their own copy of Hono.
-  const depth = context.req.routePath.split('/').length - path.split('/').length + 1;
+  const depthOf = (pattern: string): number => pattern.replace(/\/$/, '').split('/').length;
+  const depth = depthOf(context.req.routePath) - depthOf(path) + 1;
   const url = new URL(context.req.url);
   const segments = url.pathname.split('/');
   url.pathname = `/${segments.slice(depth).join('/')}`;

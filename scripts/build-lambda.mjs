@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import './build-dashboard.mjs';
 
 const project = fileURLToPath(new URL('..', import.meta.url));
 const root = resolve(process.argv[2] ?? project);

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import './build-dashboard.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const [elsewhere] = process.argv.slice(2);
@@ -20,7 +21,7 @@ const bundling = {
 async function buildNode(outdir) {
   await build({
     ...bundling,
-    entryPoints: { davit: 'cli/main.ts', index: 'index.ts', kube: 'kube.ts', functions: 'functions/index.ts' },
+    entryPoints: { davit: 'cli/main.ts', index: 'index.ts', kube: 'kube.ts', functions: 'functions.ts' },
     outdir,
     platform: 'node',
     target: 'node20',
@@ -34,7 +35,7 @@ async function buildNode(outdir) {
 
 /** It fails if anything imports one of Node's modules. */
 async function buildWeb(outdir) {
-  const entryPoints = { index: 'index.web.ts', kube: 'kube.web.ts', functions: 'functions/index.ts' };
+  const entryPoints = { index: 'index.web.ts', kube: 'kube.web.ts', functions: 'functions.ts' };
   await build({ ...bundling, entryPoints, outdir, platform: 'browser', target: 'es2023' });
 }
 

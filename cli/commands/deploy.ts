@@ -9,7 +9,6 @@ import type { ChartFlags } from '../chart-flags.ts';
 import { CLUSTER, type Cluster, withCluster } from '../cluster.ts';
 import { printAs } from '../formats.ts';
 import { summaryOf } from '../progress.ts';
-import { notesLines, releaseLines } from '../release-text.ts';
 import {
   follow,
   hasNone,
@@ -23,6 +22,7 @@ import {
 } from '../runner.ts';
 import { openSource } from '../source.ts';
 import { printResult } from '../terminal.ts';
+import { notesLines, releaseLines } from '../views/release.ts';
 import type { RemoteFlags } from './remote-deploy.ts';
 
 type InputFlags = RunFlags & ChartFlags & { hideNotes?: boolean; hideSecret?: boolean };

@@ -4,11 +4,11 @@ import { listInstalled } from '../../core/release/listing.ts';
 import { Budget } from '../../core/run/budget.ts';
 import type { DriftReport } from '../../core/run/rehearsal.ts';
 import { CLUSTER, type Cluster, withCluster } from '../cluster.ts';
-import { driftLines } from '../drift-views.ts';
 import type { OutputFlags } from '../flags.ts';
 import { printAs } from '../formats.ts';
 import type { GlobalFlags } from '../global-flags.ts';
 import { printError, printWarning } from '../terminal.ts';
+import { driftLines } from '../views/drift.ts';
 
 type DriftFlags = GlobalFlags & OutputFlags & Partial<Record<'all' | 'allNamespaces' | 'detailedExitcode', boolean>>;
 

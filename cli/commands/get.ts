@@ -13,8 +13,8 @@ import { CLUSTER, withCluster } from '../cluster.ts';
 import type { OutputFlags } from '../flags.ts';
 import { printAs, yamlOf } from '../formats.ts';
 import type { GlobalFlags } from '../global-flags.ts';
-import { hooksText, releaseLines } from '../release-text.ts';
 import { oneLine, printDocument } from '../terminal.ts';
+import { hooksText, releaseLines } from '../views/release.ts';
 
 type GetFlags = GlobalFlags & { revision?: number };
 type Print = (record: HelmRecord, kube: KubeClient, release: ReleaseAddress) => void | Promise<void>;

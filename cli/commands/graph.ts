@@ -2,9 +2,9 @@ import { isOrderDeclared } from '../../core/order/ordering.ts';
 import { contentOfBundle } from '../../core/release/content.ts';
 import type { ChartFlags } from '../chart-flags.ts';
 import { type GlobalFlags, globalsOf } from '../global-flags.ts';
-import { GRAPH_VIEWS, nodesOf } from '../graph-views.ts';
 import { openSource } from '../source.ts';
 import { printResult, printWarning } from '../terminal.ts';
+import { GRAPH_VIEWS, nodesOf } from '../views/graph.ts';
 
 type GraphFlags = GlobalFlags & ChartFlags & { output: keyof typeof GRAPH_VIEWS };
 

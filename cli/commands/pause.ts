@@ -5,7 +5,7 @@ import { pauseRelease, unpauseRelease } from '../../core/policy/status.ts';
 import type { ReleaseAddress } from '../../core/release/address.ts';
 import { listInstalled } from '../../core/release/listing.ts';
 import { Budget } from '../../core/run/budget.ts';
-import { parseDuration } from '../../functions/scalars.ts';
+import { parseDuration } from '../../functions/input/scalars.ts';
 import { CLUSTER, withCluster } from '../cluster.ts';
 import type { GlobalFlags } from '../global-flags.ts';
 import { printError, printResult, printWarning } from '../terminal.ts';

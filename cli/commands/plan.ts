@@ -4,12 +4,12 @@ import { withCluster } from '../cluster.ts';
 import { printColoured } from '../colour.ts';
 import type { Format } from '../flags.ts';
 import { printAs } from '../formats.ts';
-import { planMarkdown } from '../plan-markdown.ts';
-import { planLines } from '../plan-text.ts';
 import { writePrivateFile } from '../private-file.ts';
 import { hasNone, type RunFlags, workOf } from '../runner.ts';
 import { openSource } from '../source.ts';
 import { printNote, printResult, printWarning } from '../terminal.ts';
+import { planMarkdown } from '../views/plan-markdown.ts';
+import { planLines } from '../views/plan-text.ts';
 
 type PlanFlags = Omit<RunFlags, 'output'> &
   ChartFlags & { output: Format | 'markdown'; out?: string; detailedExitcode?: boolean };

@@ -1,17 +1,19 @@
 import type { Reconciliation } from '../../core/run/view.ts';
 import { withCluster } from '../cluster.ts';
-import { skippedLine } from '../drift-views.ts';
 import { printAs } from '../formats.ts';
 import { objectOf } from '../progress.ts';
 import { type RunFlags, succeeded, withProgress, workOf } from '../runner.ts';
 import { oneLine } from '../terminal.ts';
+import { skippedLine } from '../views/drift.ts';
 
 export async function reconcile(flags: RunFlags, name: string): Promise<void> {
   const work = workOf(flags, { verb: 'reconcile' });
   await withCluster(flags, async ({ engine, namespace, release }) => {
-    const drive = withProgress(flags);
-    const outcome = await engine.reconcile({ ...work, release: release(name) }, drive);
-    for (const message of outcome.run?.warnings ?? []) drive.onEvent({ type: 'warning', message });
+    const outcome = await withProgress(flags, async (drive) => {
+      const found = await engine.reconcile({ ...work, release: release(name) }, drive);
+      for (const message of found.run?.warnings ?? []) drive.onEvent({ type: 'warning', message });
+      return found;
+    });
     printAs(flags.output, outcome, linesOf(outcome, namespace, name));
     if (outcome.result === 'failed' && outcome.run) succeeded(outcome.run);
   });

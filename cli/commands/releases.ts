@@ -9,9 +9,9 @@ import { CLUSTER, withCluster } from '../cluster.ts';
 import type { OutputFlags } from '../flags.ts';
 import { calendarTime, printAs, table } from '../formats.ts';
 import type { GlobalFlags } from '../global-flags.ts';
-import { policyLines } from '../policy-text.ts';
-import { releaseLines } from '../release-text.ts';
 import { printWarning } from '../terminal.ts';
+import { policyLines } from '../views/policy.ts';
+import { releaseLines } from '../views/release.ts';
 
 const STATES = {
   deployed: ['deployed'],

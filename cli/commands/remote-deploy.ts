@@ -3,18 +3,18 @@ import { DavitError } from '../../core/errors.ts';
 import type { PlanView } from '../../core/plan/preview.ts';
 import { checkAddress } from '../../core/release/address.ts';
 import type { RunEvent, RunView } from '../../core/run/view.ts';
-import { planSchema, renderingSchema, runSchema } from '../../functions/answers.ts';
+import { graphSchema, planSchema, renderingSchema, runSchema } from '../../functions/answers.ts';
+import { parseBoolean } from '../../functions/input/scalars.ts';
+import { SETTINGS, SETTINGS_OF, type Settings } from '../../functions/input/settings.ts';
 import { continueSchema } from '../../functions/paging.ts';
-import { parseBoolean } from '../../functions/scalars.ts';
-import { SETTINGS, SETTINGS_OF, type Settings } from '../../functions/settings.ts';
 import type { ChartFlags } from '../chart-flags.ts';
 import { CLUSTER } from '../cluster.ts';
 import { flagOf } from '../flags.ts';
 import { globalsOf } from '../global-flags.ts';
 import { summaryOf } from '../progress.ts';
-import { Remote } from '../remote.ts';
-import { bundleFor } from '../remote-source.ts';
-import { credentialFor } from '../remote-token.ts';
+import { Remote } from '../remote/server.ts';
+import { bundleFor } from '../remote/source.ts';
+import { credentialFor } from '../remote/token.ts';
 import { follow, isDryRun, printPreview, printRun, type RunFlags, workOf } from '../runner.ts';
 import { printNote } from '../terminal.ts';
 
@@ -51,17 +51,19 @@ export async function deployRemotely(flags: RemoteFlags, server: string, name: s
       { ...(await wholePlan(remote, path, body)), record: undefined },
     );
   }
-  const run = await follow(flags, async ({ cancel, onEvent }) => {
-    let run = await remote.call('PUT', path, runSchema, body);
-    const runPath = `/v1/runs/${encodeURIComponent(run.id)}`;
-    printNote(`Submitted run ${run.id}`);
+  const run = await follow(flags, async ({ cancel, onEvent, watch }) => {
+    const { id } = await remote.call('PUT', path, runSchema, body);
+    const runPath = `/v1/runs/${encodeURIComponent(id)}`;
+    printNote(`Submitted run ${id}`);
     for (;;) {
+      if (cancel?.aborted) await remote.call('POST', `${runPath}/cancel`, runSchema);
+      const picture = await remote.call('GET', `${runPath}/graph`, graphSchema);
+      const { run, now } = picture;
+      const ahead = now - Date.now();
+      watch?.(() => ({ ...picture, now: Date.now() + ahead }));
       for (const event of eventsOf(run)) onEvent?.(event);
       if (run.finishedAt) return run;
       await systemClock.sleep(LOOK_MS);
-      run = await (cancel?.aborted
-        ? remote.call('POST', `${runPath}/cancel`, runSchema)
-        : remote.call('GET', runPath, runSchema));
     }
   });
   printRun(flags, run, [summaryOf(run)]);

@@ -2,26 +2,24 @@ import { DavitError } from '../../core/errors.ts';
 import { describeWithChart } from '../../core/release/description.ts';
 import { readRevision } from '../../core/release/listing.ts';
 import type { RunEvent } from '../../core/run/view.ts';
-import { parsePairs } from '../../functions/scalars.ts';
+import { parsePairs } from '../../functions/input/scalars.ts';
 import { CLUSTER, withCluster } from '../cluster.ts';
 import { printAs } from '../formats.ts';
-import { plainProgress } from '../progress.ts';
-import { releaseLines } from '../release-text.ts';
 import { follow, type RunFlags, succeeded, workOf } from '../runner.ts';
-import { printNote } from '../terminal.ts';
+import { releaseLines } from '../views/release.ts';
 
 export async function test(flags: RunFlags & { filter?: string; logs?: boolean }, name: string): Promise<void> {
   const work = workOf(flags, { verb: 'test', ...selectionOf(flags.filter ?? '') });
-  const progress = plainProgress(printNote);
   const logs = new Map<string, string>();
-  const onEvent = (event: RunEvent): void => {
+  const keepLog = (event: RunEvent): boolean => {
     // Beside JSON or YAML, logs stay on standard error with the progress.
-    if (event.type !== 'log' || !flags.logs || flags.output !== 'table') progress(event);
-    else logs.set(event.pod, `${logs.get(event.pod) ?? ''}${event.text.replace(/\n?$/, '\n')}`);
+    if (event.type !== 'log' || !flags.logs || flags.output !== 'table') return false;
+    logs.set(event.pod, `${logs.get(event.pod) ?? ''}${event.text.replace(/\n?$/, '\n')}`);
+    return true;
   };
   await withCluster(flags, async ({ engine, release }) => {
     const request = { ...work, release: release(name), options: { ...work.options, hookLogs: flags.logs } };
-    const run = await follow(flags, (drive) => engine.execute(request, drive), onEvent);
+    const run = await follow(flags, (drive) => engine.execute(request, drive), keepLog);
     try {
       if (run.revision === null) return;
       const shown = describeWithChart(await readRevision(await engine.kube(CLUSTER), request.release, run.revision));

@@ -32,14 +32,14 @@ export interface FieldDrift {
 /** Something that ran to its end may have been cleaned up since, and creating it again would run it again. */
 export async function mayBeGone(workspace: Workspace, target: Target): Promise<boolean> {
   if (!runsToEnd(target)) return false;
-  const restartPolicy = valueAt(await workspace.manifestOf(target), 'spec', 'restartPolicy') ?? 'Always';
+  const restartPolicy = valueAt(await workspace.subjects.manifestOf(target), 'spec', 'restartPolicy') ?? 'Always';
   return target.kind === 'Job' || restartPolicy !== 'Always';
 }
 
 /** The fields that we set and that are no longer as we set them. */
 export async function driftOf(workspace: Workspace, target: Target, live: Unstructured): Promise<Difference[]> {
-  const subject = await workspace.subjectOf(target, live);
-  const found = workspace.observer.imprint(await workspace.manifestOf(target), live, subject);
+  const subject = await workspace.subjects.subjectOf(target, live);
+  const found = workspace.observer.imprint(await workspace.subjects.manifestOf(target), live, subject);
   const left = (await workspace.imprints())[keyOf(target)];
   if (found && left?.[0] === found[0] && left[1] === found[1]) return [];
   const differences = await compareWithServer(workspace, target, subject, live);
@@ -130,7 +130,7 @@ function patternsOf({ desired, live }: Subject): string[] {
 
 /** The autoscaler may be no part of the release. */
 async function hasAutoscaler(workspace: Workspace, target: Target): Promise<boolean> {
-  if (await workspace.isAutoscaled(target)) return true;
+  if (await workspace.subjects.isAutoscaled(target)) return true;
   const list = (): Promise<Unstructured[]> =>
     workspace.kube
       .resource(AUTOSCALERS, target.namespace)

@@ -75,7 +75,7 @@ export async function findBar(
     return isOurs || options.takeOwnership ? undefined : { foreign: describeOwner(live) };
   }
   if (options.crds === 'force') return undefined;
-  const loss = firstLoss(live, await workspace.manifestOf(target));
+  const loss = firstLoss(live, await workspace.subjects.manifestOf(target));
   const isTheirs = ownerOf(live) && !isOwnedBy(live, release);
   if (!loss && !isTheirs) return undefined;
   const reason = loss ? `the chart's copy lacks ${loss}` : `it ${describeOwner(live)}`;
@@ -92,10 +92,10 @@ export function notOurs(target: Target, owner: string): DavitError {
 /** A changed manifest is simply written. The server is asked only when the manifest is the same and the state is not. */
 async function isCurrent(workspace: Workspace, target: Target, live: Unstructured): Promise<boolean> {
   if (live.metadata.deletionTimestamp) return false;
-  const manifest = await workspace.manifestOf(target);
+  const manifest = await workspace.subjects.manifestOf(target);
   const left = (await workspace.imprints())[keyOf(target)];
   if (left && left[0] !== digestOf(manifest)) return false;
-  const subject = await workspace.subjectOf(target, live);
+  const subject = await workspace.subjects.subjectOf(target, live);
   const found = workspace.observer.imprint(manifest, live, subject);
   if (!found) return false;
   if (left?.[1] === found[1]) return true;

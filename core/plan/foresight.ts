@@ -55,12 +55,12 @@ export class Foresight {
     if (finding === 'current' || finding === 'left') return undefined;
     const live = workspace.memory.live.get(keyOf(target));
     const before = live?.metadata.deletionTimestamp ? undefined : live;
-    const subject = await workspace.subjectOf(target, live);
+    const subject = await workspace.subjects.subjectOf(target, live);
     // Without the server's answer, the previous manifest is the closest thing to compare the new one with.
     const guess = async (unchecked?: string): Promise<Foreseen> => ({
       action: before ? 'update' : 'create',
       before: before && ((await subject.previous()) ?? before),
-      after: await workspace.manifestOf(target),
+      after: await workspace.subjects.manifestOf(target),
       unchecked,
     });
     if (live && !before) return guess('it is still being deleted');
@@ -89,7 +89,7 @@ export class Foresight {
     if (!this.#asksServer) return 'the server was not asked';
     try {
       const options = { fieldManager: FIELD_MANAGER, fieldValidation: workspace.options.fieldValidation };
-      await workspace.resource(target).create(await workspace.manifestOf(target), options);
+      await workspace.resource(target).create(await workspace.subjects.manifestOf(target), options);
       return undefined;
     } catch (error) {
       return isAlreadyExists(error) ? undefined : this.#excuse(target, error);
@@ -114,7 +114,7 @@ export class Foresight {
         return workspace.memory.redactor.redact(messageOf(error));
       }
     }
-    recordFailure(workspace, explain(error, await workspace.documentOf(target)), nameOf(target));
+    recordFailure(workspace, explain(error, await workspace.subjects.documentOf(target)), nameOf(target));
     return undefined;
   }
 }

@@ -35,14 +35,14 @@ export class LiveObjects {
   }
 
   /** In the order given, each once. Secrets are not masked. */
-  async read(objects: Unstructured[], onMissing: (name: string) => void = () => {}): Promise<Row[]> {
+  async read(objects: Unstructured[], onMissing: (ref: ObjectRef) => void = () => {}): Promise<Row[]> {
     const stated = objects.map(statedRef);
     await this.#kinds.search(stated).catch((error: unknown) => this.#warn("some of the release's kinds", error));
     const refs = new Map<string, ObjectRef>();
     for (const ref of stated) {
       const placed = this.#kinds.place(ref, this.#namespace);
       if (placed) refs.set(keyOf(placed), placed);
-      else onMissing(nameOf(ref));
+      else onMissing(ref);
     }
     const rows = [...refs.values()].map((ref) => this.#row(this.#kinds.typeOf(ref), ref, onMissing));
     return (await Promise.all(rows)).flat();
@@ -60,14 +60,14 @@ export class LiveObjects {
     return this.#pace.turn(read).catch((error: unknown) => this.#warn(what, error));
   }
 
-  async #row(type: ResourceType, ref: ObjectRef, onMissing: (name: string) => void): Promise<Row[]> {
+  async #row(type: ResourceType, ref: ObjectRef, onMissing: (ref: ObjectRef) => void): Promise<Row[]> {
     const table = await this.optional(nameOf(ref), () =>
       this.#kube
         .resource(type, ref.namespace)
         .getTable(ref.name)
         .catch((error: unknown) => {
           if (!isNotFound(error)) throw error;
-          onMissing(nameOf(ref));
+          onMissing(ref);
         }),
     );
     if (!table) return [];
@@ -98,8 +98,8 @@ export async function resourcesOf(kube: KubeClient, namespace: string, record: H
     resources.rows.set(heading, [...(resources.rows.get(heading) ?? []), ...rows]);
     resources.objects[heading] = [...(resources.objects[heading] ?? []), object];
   };
-  const found = await live.read(storedObjects(record, live.warnings), (name) =>
-    live.warnings.push(`${name} is missing`),
+  const found = await live.read(storedObjects(record, live.warnings), (ref) =>
+    live.warnings.push(`${nameOf(ref)} is missing`),
   );
   const related = await Promise.all(
     found.map(async ({ object }) => (object.kind === 'Pod' ? [] : live.podRows(await live.podsOf(object)))),

@@ -2,6 +2,7 @@ import type { KubeClient } from '../kube/client.ts';
 import type { ObjectMeta } from '../kube/object.ts';
 import { SECRETS } from '../kube/types.ts';
 import { settleAll } from '../promises.ts';
+import { coversNamespace } from './namespaces.ts';
 
 /** The part of a cluster that a server looks after. */
 export interface Scope {
@@ -10,10 +11,6 @@ export interface Scope {
   namespaces: string[];
   /** The client for one namespace, or without one for the whole cluster. */
   kube(namespace?: string): Promise<KubeClient>;
-}
-
-export function coversNamespace(patterns: string[], namespace: string): boolean {
-  return patterns.some((pattern) => new RegExp(`^${pattern.replace(/\*+/g, '.*')}$`).test(namespace));
 }
 
 /** The metadata of Secrets in a scope. Only a pattern needs the right to list them in the whole cluster. */

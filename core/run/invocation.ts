@@ -7,12 +7,14 @@ import { settleAll } from '../promises.ts';
 import { Blobs } from '../release/blobs.ts';
 import { writeLedger } from '../release/ledger.ts';
 import type { Admission, Outcome } from './admission.ts';
-import type { Limits } from './budget.ts';
 import { CLAIM_MS, type Claim } from './claim.ts';
 import { CONCLUSION_REQUESTS, conclude } from './conclusion.ts';
+import { pictureOf } from './depiction.ts';
+import type { DriveOptions } from './drive-options.ts';
 import { Executor } from './executor.ts';
 import { recordFailure } from './failure.ts';
 import { checkHistory, isCommitted } from './guard.ts';
+import { beat } from './heartbeat.ts';
 import { endsInvocation, Interruption } from './interruption.ts';
 import type { Journal } from './journal.ts';
 import type { Line } from './line.ts';
@@ -22,22 +24,12 @@ import { isFinished, newStage } from './run.ts';
 import { type RunEvent, stepOf } from './view.ts';
 import { Workspace } from './workspace.ts';
 
-const HEARTBEAT_MS = 3000;
 const RETRY_MS = 1000;
 const LISTENER_REQUESTS = 3;
 /** How long after it was due a handed-back run keeps its release. */
 const HANDED_BACK_MS = 120_000;
 
-export interface DriveOptions {
-  limits?: Limits;
-  onEvent?: (event: RunEvent) => void;
-  /** Cancels the run: its revision is marked failed and the lock is freed. */
-  cancel?: AbortSignal;
-  /** Ends the invocation early, and leaves the run for another. */
-  handBack?: AbortSignal;
-}
-
-export interface InvocationParts extends Admission {
+interface InvocationParts extends Admission {
   container: Container;
   line: Line;
   runs: Runs;
@@ -64,6 +56,7 @@ export class Invocation {
     const { run } = journal;
     const { budget } = line;
     this.#workspace = new Workspace({ run, container, kube: line.work, budget, memory, emit });
+    options.watch?.(() => pictureOf(run, line.work.clock));
     this.#line = line;
     this.#claim = claim;
     this.#journal = journal;
@@ -93,7 +86,16 @@ export class Invocation {
     onAbort(cancel, signal, () => this.#cancel('it was interrupted'));
     onAbort(handBack, signal, () => this.#line.pause(new Interruption('out-of-time')));
     if (this.#claim.cancel) this.#cancel(this.#claim.cancel);
-    const heartbeat = this.#beat(signal);
+    const heartbeat = beat(
+      {
+        workspace: this.#workspace,
+        line: this.#line,
+        claim: this.#claim,
+        onCancel: (reason) => this.#cancel(reason),
+        share: () => this.#share(),
+      },
+      signal,
+    );
     let interruption: unknown;
     try {
       if (!isFinished(run.status)) {
@@ -192,27 +194,10 @@ export class Invocation {
     if (!isEnding) this.#line.stop(new Interruption('cancelled', `the run was cancelled: ${reason}`));
   }
 
-  /** Keeps the claim alive, looks out for Helm and for a request to cancel, and lets others see the progress. */
-  async #beat(signal: AbortSignal): Promise<void> {
-    const { clock, budget } = this.#workspace;
-    while (!signal.aborted) {
-      try {
-        await clock.sleep(HEARTBEAT_MS, signal);
-        if (budget.remaining < 1) await this.#claim.renewIfStale();
-        budget.require(1);
-        await this.#claim.renew();
-        if (this.#claim.cancel) this.#cancel(this.#claim.cancel);
-        await checkHistory(this.#workspace);
-        if (!this.#hasNews || signal.aborted) continue;
-        this.#hasNews = false;
-        await this.#powers.checkpoint();
-      } catch (error) {
-        if (signal.aborted || isTransient(error) || hasCode(error, 'cancelled')) continue;
-        if (hasCode(error, 'superseded')) this.#line.stop(error as Interruption);
-        else if (hasCode(error, 'out-of-requests')) this.#line.windDown(error);
-        else this.#line.pause(endsInvocation(error) ? error : new Interruption('out-of-time'));
-      }
-    }
+  async #share(): Promise<void> {
+    if (!this.#hasNews) return;
+    this.#hasNews = false;
+    await this.#powers.checkpoint();
   }
 
   async #save(): Promise<void> {

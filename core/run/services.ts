@@ -9,12 +9,14 @@ import { ClusterClock } from '../release/cluster-clock.ts';
 import type { Scope } from '../release/scope.ts';
 import { type Outcome, pickUp } from './admission.ts';
 import type { Limits } from './budget.ts';
-import { type DriveOptions, Invocation } from './invocation.ts';
+import { pictureOf } from './depiction.ts';
+import type { DriveOptions } from './drive-options.ts';
+import { Invocation } from './invocation.ts';
 import { telling } from './journal.ts';
 import { Line } from './line.ts';
 import type { Memory } from './memory.ts';
 import { withReport } from './report.ts';
-import type { Run } from './run.ts';
+import { parseRunId, type Run, runNotFound } from './run.ts';
 import { type RunView, viewOf } from './view.ts';
 
 /** A cluster, and the namespace that decides which account is used there. */
@@ -63,6 +65,13 @@ export class RunServices {
     return telling(this.store.open(release, kube, spend), this.container.service('listeners'), kube);
   }
 
+  async load(id: string): Promise<Run> {
+    const { release } = parseRunId(id);
+    const stored = await this.runs(release, await this.kube(release)).load(id);
+    if (!stored) throw runNotFound(id);
+    return stored.run;
+  }
+
   schedule(id: string, delayMs: number): Promise<void> {
     return this.container.plugin('scheduler', this.container.service('choices').scheduler).schedule(id, delayMs);
   }
@@ -78,7 +87,10 @@ export class RunServices {
     try {
       const runs = this.runs(release, line.saving, () => line.budget.spend('saving'));
       const admission = await pickUp(this.container, line, runs, id, options.step);
-      if ('run' in admission) return { ...admission, requests: line.budget.used };
+      if ('run' in admission) {
+        options.watch?.(() => pictureOf(admission.run, line.work.clock));
+        return { ...admission, requests: line.budget.used };
+      }
       if (options.adopt) admission.journal.run.driver = 'scheduler';
       const outcome = await new Invocation({
         ...admission,

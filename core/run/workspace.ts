@@ -1,20 +1,15 @@
 import type { Clock } from '../clock.ts';
 import type { Choices, Container } from '../container.ts';
 import { DavitError, hasCode, messageOf } from '../errors.ts';
-import { valueAt } from '../json.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Unstructured } from '../kube/object.ts';
 import type { Resource } from '../kube/resource.ts';
-import type { ManifestDocument } from '../manifest/document.ts';
-import { keyOf, nameOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
-import { withLastApplied, withStaleLastApplied } from '../manifest/last-applied.ts';
-import { isOwnedBy, withOwner } from '../manifest/ownership.ts';
-import { fitToLive } from '../observe/fitting.ts';
+import { keyOf, type ObjectRef } from '../manifest/identity.ts';
 import { Observer } from '../observe/observation.ts';
 import type { Finding } from '../plan/findings.ts';
 import { Kinds } from '../plan/kinds.ts';
 import type { Target } from '../plan/plan.ts';
-import type { Strategy, StrategyContext, Subject, Waiter } from '../plugins.ts';
+import type { Strategy, StrategyContext, Waiter } from '../plugins.ts';
 import { withImage } from '../policy/image-content.ts';
 import type { ReleaseAddress } from '../release/address.ts';
 import { Blobs } from '../release/blobs.ts';
@@ -26,6 +21,7 @@ import type { Memory } from './memory.ts';
 import type { RunOptions } from './options.ts';
 import type { Part } from './part.ts';
 import { currentStage, parseRunId, type Run, type Stage } from './run.ts';
+import { Subjects } from './subjects.ts';
 import type { RunEvent } from './view.ts';
 
 const MAX_WARNINGS = 200;
@@ -52,6 +48,7 @@ export class Workspace {
   readonly history: History;
   readonly blobs: Blobs;
   readonly choices: Choices;
+  readonly subjects: Subjects = new Subjects(this);
   readonly emit: (event: RunEvent) => void;
   /** Set for a rehearsal that is answered in parts. */
   part: Part | undefined;
@@ -177,73 +174,5 @@ export class Workspace {
     const key = keyOf(target);
     if (this.#deployed.delete(key)) this.stage.unmarked.push(key);
     return this.stage.unmarked.includes(key);
-  }
-
-  async documentOf(target: Target): Promise<ManifestDocument> {
-    const document = target.role === 'leftover' ? undefined : (await this.content())[target.role][target.document];
-    if (!document) throw new DavitError('damaged-data', `the run's input has no document for ${keyOf(target)}`);
-    return document;
-  }
-
-  /** The target's document, in its namespace and with the marks of its release. */
-  manifestOf(target: Target): Promise<Unstructured> {
-    const key = `manifest:${this.stage.source}:${target.role}:${'document' in target && target.document}`;
-    return this.memory.loads.once(key, async () => this.#prepared((await this.documentOf(target)).object, target));
-  }
-
-  #prepared(object: Unstructured, target: Target): Unstructured {
-    if (!this.options.recordLastApplied || target.role !== 'objects') return this.#placed(object, target);
-    const recorded = withLastApplied(object);
-    if (!recorded)
-      this.warn(`${nameOf(target)} is too large for kubectl's last-applied annotation, so none is recorded`);
-    return this.#placed(recorded ?? object, target);
-  }
-
-  async subjectOf(target: Target, live: Unstructured | undefined): Promise<Subject> {
-    const manifest = await this.manifestOf(target);
-    if (live) this.memory.redactor.add([live]);
-    const { applyMethod } = this.strategy;
-    return {
-      resource: this.resource(target),
-      desired: live
-        ? fitToLive(manifest, live, { applyMethod, autoscaled: await this.isAutoscaled(target) })
-        : manifest,
-      live,
-      adopting: live !== undefined && target.role === 'objects' && !isOwnedBy(live, this.release),
-      previous: () => this.#previous(target),
-    };
-  }
-
-  #placed(object: Unstructured, { role, namespace }: Target): Unstructured {
-    const { namespace: _stated, ...metadata } = object.metadata;
-    const placed = { ...object, metadata: namespace ? { ...metadata, namespace } : metadata };
-    return role === 'objects' ? withOwner(placed, this.release) : placed;
-  }
-
-  async #previous(target: Target): Promise<Unstructured | undefined> {
-    const { base } = this.stage;
-    if (base === undefined || target.role !== 'objects') return undefined;
-    const objects = await this.memory.loads.once(`objects:${base}`, async () => {
-      const placed = (await this.contentOf(base)).objects.flatMap(({ object }): [string, Unstructured][] => {
-        const ref = this.kinds.place(statedRef(object), this.release.namespace);
-        return ref ? [[keyOf(ref), object]] : [];
-      });
-      return new Map(placed);
-    });
-    const object = objects.get(keyOf(target));
-    return object && this.#placed(this.options.recordLastApplied ? withStaleLastApplied(object) : object, target);
-  }
-
-  /** A HorizontalPodAutoscaler names its workload this way, and so does KEDA's ScaledObject. */
-  async isAutoscaled({ kind, namespace, name }: Target): Promise<boolean> {
-    const scaled = await this.memory.loads.once(`autoscaled:${this.stage.source}`, async () => {
-      const targets = (await this.content()).objects.flatMap(({ object }) => {
-        const ref = valueAt(object, 'spec', 'scaleTargetRef');
-        const where = object.metadata.namespace ?? this.release.namespace;
-        return ref ? [`${valueAt(ref, 'kind') ?? 'Deployment'}/${where}/${valueAt(ref, 'name')}`] : [];
-      });
-      return new Set(targets);
-    });
-    return scaled.has(`${kind}/${namespace}/${name}`);
   }
 }

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { DavitError } from '../../core/errors.ts';
 import { checkAddress, checkLabel, type ReleaseAddress } from '../../core/release/address.ts';
-import { coversNamespace } from '../../core/release/scope.ts';
+import { coversNamespace } from '../../core/release/namespaces.ts';
 import { parseRunId } from '../../core/run/run.ts';
 import type { ClusterConfig, ServerConfig } from '../config.ts';
 import { type Caller, grantedNamespaces, type Role } from './grants.ts';

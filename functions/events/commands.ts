@@ -7,9 +7,10 @@ import type { RunView } from '../../core/run/view.ts';
 import type { Caller } from '../auth/grants.ts';
 import { checkGranted, servedRelease } from '../auth/scope.ts';
 import { OWN_CLUSTER } from '../config.ts';
+import { runOptionsOf } from '../input/run-options.ts';
+import { bundleSchema, settingsSchema, validated } from '../input/schemas.ts';
+import { SETTINGS_OF } from '../input/settings.ts';
 import type { AppConfig } from '../route.ts';
-import { bundleSchema, settingsSchema, validated } from '../schemas.ts';
-import { runOptionsOf, SETTINGS_OF } from '../settings.ts';
 import type { CloudEvent } from './cloud-event.ts';
 
 const DATA = 'event: data';

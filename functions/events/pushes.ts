@@ -2,13 +2,13 @@ import * as z from 'zod';
 import { DavitError, hasCode } from '../../core/errors.ts';
 import { type Reception, Rollouts } from '../../core/policy/rollout.ts';
 import type { ReleaseAddress } from '../../core/release/address.ts';
-import { coversNamespace } from '../../core/release/scope.ts';
+import { coversNamespace } from '../../core/release/namespaces.ts';
 import { type Caller, grantedNamespaces } from '../auth/grants.ts';
 import { notGranted } from '../auth/scope.ts';
+import { validated } from '../input/schemas.ts';
 import { repositorySchema } from '../policy.ts';
 import { roundOf } from '../reconcile.ts';
 import type { AppConfig } from '../route.ts';
-import { validated } from '../schemas.ts';
 import type { CloudEvent } from './cloud-event.ts';
 
 const imageSchema = z.strictObject({

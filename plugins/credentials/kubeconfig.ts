@@ -11,6 +11,7 @@ import { credentialOf, impersonationOf } from './user.ts';
 
 /** Each of these overrides the kubeconfig, as kubectl's flags do. */
 export interface ConnectOptions {
+  /** A path. The default is `KUBECONFIG`, else `~/.kube/config`, else the pod's own account. */
   kubeconfig?: string;
   context?: string;
   server?: string;

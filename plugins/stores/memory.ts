@@ -1,6 +1,7 @@
 import type { Runs, Store, StoredRun } from '../../core/plugins.ts';
 import type { ReleaseAddress } from '../../core/release/address.ts';
-import { coversNamespace, type Scope } from '../../core/release/scope.ts';
+import { coversNamespace } from '../../core/release/namespaces.ts';
+import type { Scope } from '../../core/release/scope.ts';
 import { staleWrite } from '../../core/release/secrets.ts';
 import { isFinished, type Run } from '../../core/run/run.ts';
 import { oldestFirst, type RunSummary, summaryOf } from '../../core/run/summary.ts';

@@ -14,6 +14,8 @@ export interface CommandOptions {
   /** Added to the sandbox's environment. Undefined removes a variable. */
   env?: NodeJS.ProcessEnv;
   input?: string | Uint8Array;
+  /** Leaves standard input open, for a test to type into. */
+  staysOpen?: boolean;
   cwd?: string;
 }
 
@@ -54,7 +56,8 @@ export function startCommand(
     });
   }
   // A command may end without reading its input.
-  child.stdin.on('error', () => {}).end(options.input);
+  child.stdin.on('error', () => {});
+  if (!options.staysOpen) child.stdin.end(options.input);
   const done = new Promise<Result>((resolve, reject) => {
     child.on('error', reject);
     child.on('close', (code, signal) => {

@@ -78,6 +78,15 @@ export function findMoto(env: NodeJS.ProcessEnv = process.env): Promise<string> 
   return cached(env, 'moto-5', 'python', ['moto=5', 'flask', 'flask-cors']);
 }
 
+export function findActionlint(env: NodeJS.ProcessEnv = process.env): Promise<string> {
+  return cached(env, 'actionlint-1', 'actionlint', ['actionlint=1']);
+}
+
+/** It is never installed from here. */
+export function findChromium(env: NodeJS.ProcessEnv = process.env): string | undefined {
+  return ['chromium', 'chromium-browser'].flatMap((name) => candidates(name, (env.PATH ?? '').split(delimiter)))[0];
+}
+
 /** A major version of Node, for running the tests under it. */
 export function findNode(major: string, env: NodeJS.ProcessEnv = process.env): Promise<string> {
   if (!/^\d+$/.test(major)) throw new Error('DAVIT_NODE_VERSION must be a major version, such as 24.');

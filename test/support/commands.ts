@@ -11,10 +11,15 @@ function start(program: string, invocation: (string | CommandOptions)[]): Runnin
   return startCommand(sandbox, program, args, options);
 }
 
-function startDavit(invocation: Invocation): Running {
+/** The command, as built for this run of the tests. */
+export function davitScript(): string {
   const build = inject('build');
   if ('failure' in build) throw new Error(`The davit command did not build.\n${build.failure}`);
-  return start(process.execPath, [build.script, ...invocation]);
+  return build.script;
+}
+
+function startDavit(invocation: Invocation): Running {
+  return start(process.execPath, [davitScript(), ...invocation]);
 }
 
 function endWithTest(running: Running): Running {

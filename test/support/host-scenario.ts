@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import type { Loose } from '../sandbox/api.ts';
 import { api, audit, uniqueName } from './cluster.ts';
 import { historyOf } from './history.ts';
-import { annotated, configMap, deployment } from './objects.ts';
+import { configMap, deployment, grouped } from './objects.ts';
 import { clientOf, releasePath } from './server.ts';
 import { until } from './until.ts';
 
@@ -22,13 +22,8 @@ export async function hostScenario({ url, token, namespace, tick }: HostUnderTes
   const release = releasePath(namespace);
   const repository = `registry.example.com/${uniqueName()}`;
   const objects = (key: string): Loose[] => [
-    annotated(deployment('web', { image: `${repository}:1.0.0` }), {
-      'helm.sh/resource-group': 'web',
-      'helm.sh/depends-on/resource-groups': '["settings"]',
-    }),
-    ...Array.from({ length: 60 }, (_, index) =>
-      annotated(configMap(`c${index}`, { key }), { 'helm.sh/resource-group': 'settings' }),
-    ),
+    grouped(deployment('web', { image: `${repository}:1.0.0` }), 'web', 'settings'),
+    ...Array.from({ length: 60 }, (_, index) => grouped(configMap(`c${index}`, { key }), 'settings')),
   ];
   const settings = `/api/v1/namespaces/${namespace}/configmaps/c7`;
   const web = `/apis/apps/v1/namespaces/${namespace}/deployments/web`;
@@ -51,6 +46,13 @@ export async function hostScenario({ url, token, namespace, tick }: HostUnderTes
 
   await succeeds(ask('PUT', release, { objects: objects('two') }));
   expect(await value()).toBe('two');
+
+  const page = await fetch(`${url}/`);
+  expect(page.headers.get('content-security-policy')).toContain("default-src 'none'");
+  expect(await page.text()).toContain('<title>Davit</title>');
+  expect((await ask('GET', `/v1/runs/${first.id}/graph`)).objects).toEqual({ total: 61, written: 61, unready: 0 });
+  expect((await ask('GET', `${release}/diff?from=1`)).changes).toHaveLength(60);
+  expect((await ask('GET', `${release}/objects`)).objects[0].state).toBe('ready');
 
   await api.patch(settings, { data: { key: 'by hand' } });
   const policy = { drift: { action: 'correct', every: '1m' }, images: [{ repository, semver: '^1' }] };

@@ -1,6 +1,6 @@
 import { type Clock, systemClock } from '../../core/clock.ts';
 import { Engine } from '../../core/engine.ts';
-import type { Connection, Transport } from '../../core/kube/transport.ts';
+import type { Connection, KubeResponse, Transport } from '../../core/kube/transport.ts';
 import { connect } from '../../plugins/credentials/kubeconfig.ts';
 import { defaultContainer } from '../../plugins/defaults.ts';
 import { sandbox } from './cluster.ts';
@@ -38,14 +38,7 @@ export class Host {
     this.aheadMs = aheadMs;
     const transport: Transport = async (request) => {
       await this.#gate;
-      const response = await connection.transport(request);
-      const date = new Date(Date.parse(response.header('date') ?? '') + this.aheadMs).toUTCString();
-      return {
-        status: response.status,
-        header: (name) => (name.toLowerCase() === 'date' ? date : response.header(name)),
-        text: () => response.text(),
-        chunks: () => response.chunks(),
-      };
+      return datedAhead(await connection.transport(request), this.aheadMs);
     };
     this.engine = new Engine(
       defaultContainer({ connect: async () => ({ ...connection, transport }) }).provide('clock', clock),
@@ -65,4 +58,10 @@ export class Host {
     this.freeze();
     this.#connection.close();
   }
+}
+
+/** The reply as the API server would give it so much later. */
+export function datedAhead(response: KubeResponse, aheadMs: number): KubeResponse {
+  const date = new Date(Date.parse(response.header('date') ?? '') + aheadMs).toUTCString();
+  return { ...response, header: (name) => (name.toLowerCase() === 'date' ? date : response.header(name)) };
 }

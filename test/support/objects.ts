@@ -91,12 +91,29 @@ export function widget(group: string, name: string, spec: Loose = { size: 'small
   return { apiVersion: `${group}/${version}`, kind: 'Widget', metadata: { name }, spec };
 }
 
+export function webhookConfiguration(name: string, clientConfig: Loose, rules?: Loose[]): Loose {
+  const webhook = {
+    name: 'check.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig,
+    rules,
+  };
+  const kind = 'ValidatingWebhookConfiguration';
+  return { apiVersion: 'admissionregistration.k8s.io/v1', kind, metadata: { name }, webhooks: [webhook] };
+}
+
 export function withMetadata(object: Loose, metadata: Loose): Loose {
   return { ...object, metadata: { ...object.metadata, ...metadata } };
 }
 
 export function annotated(object: Loose, annotations: Record<string, string | undefined>): Loose {
   return withMetadata(object, { annotations: { ...object.metadata.annotations, ...annotations } });
+}
+
+export function grouped(object: Loose, group: string, ...after: string[]): Loose {
+  const needs = after.length > 0 ? JSON.stringify(after) : undefined;
+  return annotated(object, { 'helm.sh/resource-group': group, 'helm.sh/depends-on/resource-groups': needs });
 }
 
 export function kept(object: Loose): Loose {

@@ -48,7 +48,7 @@ export async function applyObject({ target: index }: OperationOf<'apply'>, conte
         await removeExactly(resource, live, 'Background');
       } else if (target.role === 'crds' && workspace.options.crds === 'safe' && hasCode(error, 'conflict')) {
         return workspace.warn(`${nameOf(target)} was left as it is: ${(error as Error).message}`);
-      } else throw explain(asTransientIfUnserved(error), await workspace.documentOf(target));
+      } else throw explain(asTransientIfUnserved(error), await workspace.subjects.documentOf(target));
     }
     await context.confirmLock();
     live = await resource.find(target.name);
@@ -68,9 +68,9 @@ export async function validateFields(
     workspace.memory.live.get(keyOf(target)) ??
     (isNew ? undefined : await workspace.resource(target).find(target.name));
   try {
-    await workspace.observer.rehearse(await workspace.subjectOf(target, live));
+    await workspace.observer.rehearse(await workspace.subjects.subjectOf(target, live));
   } catch (error) {
-    if (namesUnknownField(error)) throw explain(error, await workspace.documentOf(target));
+    if (namesUnknownField(error)) throw explain(error, await workspace.subjects.documentOf(target));
     if (!isRefusal(error) && !(error instanceof KubeError && error.transient)) throw error;
   }
 }
@@ -84,10 +84,10 @@ async function write(context: OperationContext, target: Target, live: Unstructur
     const message = `it is being deleted, and can be created again once it is gone${describeFinalizers(live)}`;
     throw new DavitError('terminating', message, { transient: true });
   }
-  const whole = await workspace.subjectOf(target, live);
+  const whole = await workspace.subjects.subjectOf(target, live);
   const subject = workspace.stage.goal.verb === 'reconcile' ? await sparingIgnored(workspace, target, whole) : whole;
   const reply = await workspace.strategy.apply(subject, workspace.strategyContext);
-  const manifest = await workspace.manifestOf(target);
+  const manifest = await workspace.subjects.manifestOf(target);
   const imprint = workspace.observer.imprint(manifest, reply, subject);
   const previous = (await workspace.imprints())[keyOf(target)];
   // With fields spared the reply is not what the manifest asks for, and must not pass for that later.

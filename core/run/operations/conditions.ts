@@ -67,7 +67,7 @@ async function judgeReadiness(object: Unstructured, { context, waitContext }: Oc
 async function judgeVanished({ target, last, context, waitContext }: Occasion): Promise<Verdict> {
   const { workspace, plan } = context;
   const isJob = groupKind(target) === 'Job.batch';
-  if (!isJob || valueAt(await workspace.manifestOf(target), 'spec', 'ttlSecondsAfterFinished') === undefined) {
+  if (!isJob || valueAt(await workspace.subjects.manifestOf(target), 'spec', 'ttlSecondsAfterFinished') === undefined) {
     return pending('it does not exist');
   }
   if (last && last.state !== 'pending') return last;

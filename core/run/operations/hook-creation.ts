@@ -95,7 +95,7 @@ export class HookCreation {
     const wait = (until: 'idle' | 'gone'): Promise<void> =>
       waitUntil(CONDITIONS[until], [this.#operation.target], limit, this.#context);
 
-    const { deletePolicies } = (await workspace.documentOf(target)) as Hook;
+    const { deletePolicies } = (await workspace.subjects.documentOf(target)) as Hook;
     const isRenewed = deletePolicies.length === 0 || deletePolicies.includes('before-hook-creation');
     const isReplaced = !isCrd(target) && (isRenewed || isOverdue(object));
     if (!object.metadata.deletionTimestamp) {
@@ -122,7 +122,7 @@ export class HookCreation {
       workspace.budget.noteProgress();
     }
     if (this.#isActive) await checkpoint();
-    const subject = await workspace.subjectOf(this.#target, live);
+    const subject = await workspace.subjects.subjectOf(this.#target, live);
     const { metadata } = subject.desired;
     const desired = {
       ...subject.desired,
@@ -135,7 +135,7 @@ export class HookCreation {
       if (!this.#isOurs(object)) throw new DavitError('hook-failed', "the cluster removed the hook's annotations");
       this.#seen = { object, version: live ? this.#seen.version : (object.metadata.resourceVersion ?? '') };
     } catch (error) {
-      if (!isStale(error, live)) throw explain(error, await workspace.documentOf(this.#target));
+      if (!isStale(error, live)) throw explain(error, await workspace.subjects.documentOf(this.#target));
       await this.#context.confirmLock();
       await this.#look();
     }

@@ -13,7 +13,7 @@ export async function showHookLogs(index: number, inquiry: Inquiry, context: Ope
   const { workspace, progress } = context;
   const target = targetOf(context, index);
   if (!runsToEnd(target) || progress.shown === 'all') return;
-  const { logPolicies } = (await workspace.documentOf(target)) as Hook;
+  const { logPolicies } = (await workspace.subjects.documentOf(target)) as Hook;
   const policy = progress.failures ? 'hook-failed' : 'hook-succeeded';
   if (!workspace.options.hookLogs && !logPolicies.includes(policy)) return;
 

@@ -56,7 +56,7 @@ export async function recordOf(
     workspace.content(),
     stage.base === undefined ? undefined : history.head(stage.base).catch(unlessUnreadable),
   ]);
-  const objects = await settleAll(withRole(plan, 'objects').map((target) => workspace.documentOf(target)));
+  const objects = await settleAll(withRole(plan, 'objects').map((target) => workspace.subjects.documentOf(target)));
   const notes = content.chart?.notes || undefined;
   return {
     name,

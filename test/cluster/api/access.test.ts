@@ -53,6 +53,7 @@ test('every route refuses a missing token and one for another namespace, before 
     const refusal = path.startsWith('/v1/webhooks/') ? 401 : 403;
     for (const token of ['', `${TOKEN}x`, TOKEN.slice(0, -1)])
       expect(await statusAt('ours', token)).toEqual([method, path, token, 401]);
+    if (path === '/v1/caller') continue;
     expect(await statusAt('theirs', 'tenant')).toEqual([method, path, 'tenant', refusal]);
     if (path !== '/metrics') expect(await statusAt('unserved', TOKEN)).toEqual([method, path, TOKEN, refusal]);
     if ((method !== 'GET' && !path.endsWith('/plan')) || path.includes('/steps/')) {
@@ -61,6 +62,12 @@ test('every route refuses a missing token and one for another namespace, before 
   }
   expect(requests.count).toBe(0);
   expect((await service.app.request('/metrics')).headers.get('www-authenticate')).toMatch(/^Bearer/);
+});
+
+test('a caller is told its own grants, and nothing else of the configuration', async () => {
+  const { ask } = await withTenant(['ours', 'theirs'], 'ours');
+  const clusters = [{ name: 'default', read: ['ours'], deploy: ['ours'] }];
+  expect(await ask('GET', '/v1/caller', { token: 'tenant' })).toEqual({ name: 'tenant', clusters });
 });
 
 test('the OpenAPI document has every route', async () => {

@@ -5,7 +5,7 @@ import type { Goal } from '../../../core/run/run.ts';
 import type { Loose } from '../../sandbox/api.ts';
 import { api } from '../../support/cluster.ts';
 import { Mortal } from '../../support/mortal.ts';
-import { annotated, configMap, deployment, hook, pod, service } from '../../support/objects.ts';
+import { configMap, deployment, grouped, hook, pod, service } from '../../support/objects.ts';
 import { succeeded, type TestRelease } from '../../support/release.ts';
 
 interface Scenario {
@@ -17,11 +17,9 @@ interface Scenario {
 }
 
 const idle = (name: string, image: string) => deployment(name, { image, spec: { replicas: 0 } });
-const inGroup = (object: Loose, group: string, ...after: string[]) =>
-  annotated(object, { 'helm.sh/resource-group': group, 'helm.sh/depends-on/resource-groups': JSON.stringify(after) });
 const v1 = [configMap('kept', { v: '1' }), configMap('old'), idle('web', 'app:1')];
 const v2 = [configMap('kept', { v: '2' }), configMap('new'), idle('web', 'app:2')];
-const tiers = (image: string) => [inGroup(idle('db', image), 'db'), inGroup(idle('web', image), 'web', 'db')];
+const tiers = (image: string) => [grouped(idle('db', image), 'db'), grouped(idle('web', image), 'web', 'db')];
 const hooks = [
   hook(pod('before'), 'pre-upgrade,pre-delete', { policy: 'before-hook-creation,hook-succeeded' }),
   hook(pod('after'), 'post-upgrade'),
@@ -31,7 +29,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   install: { before: [], goal: { verb: 'deploy' }, input: v1 },
   'upgrade with hooks and prune': { before: [v1], goal: { verb: 'deploy' }, input: [...v2, ...hooks] },
   'ordered upgrade': {
-    before: [[...tiers('app:1'), inGroup(configMap('old-db'), 'db'), inGroup(configMap('old-web'), 'web', 'db')]],
+    before: [[...tiers('app:1'), grouped(configMap('old-db'), 'db'), grouped(configMap('old-web'), 'web', 'db')]],
     goal: { verb: 'deploy' },
     input: tiers('app:2'),
   },

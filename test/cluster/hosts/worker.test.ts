@@ -26,6 +26,7 @@ beforeAll(async () => {
   const access = { type: 'token', server: sandbox.server, token: { env: 'CLUSTER_TOKEN' } };
   worker = await startWorker({
     ...shipped,
+    build: undefined,
     main: resolve('test/cluster/hosts/strict-worker.ts'),
     compatibility_flags: ['nodejs_als'],
     durable_objects: { bindings: [...shipped.durable_objects.bindings, { name: 'CALLS', class_name: 'CallingAlarm' }] },
@@ -70,7 +71,7 @@ test('the cron trigger starts a run whose alarm was lost', async () => {
 test('wrangler deploy --dry-run passes', async () => {
   const dir = tempDir();
   const args = ['deploy', '--dry-run', '--config', resolve('wrangler.jsonc'), '--outdir', join(dir, 'out')];
-  await promisify(execFile)(WRANGLER, args, { cwd: dir, env: wranglerEnvironment(dir) });
+  await promisify(execFile)(WRANGLER, args, { env: wranglerEnvironment(dir) });
   expect(readFileSync(join(dir, 'out/worker.js'), 'utf8')).toContain('RunAlarm');
   expect(parseConfig({ ...shipped.vars, DAVIT_TOKEN: 'a', CLUSTER_TOKEN: 'b' }).clusters.default?.access).toMatchObject(
     { token: 'b' },

@@ -37,7 +37,9 @@ test.each([
     code: 'route-not-found',
   });
   expect(await (await host.request(`${prefix}/healthz`)).json()).toEqual({ status: 'ok' });
-  expect(await (await host.request(`${prefix}/page`)).text()).toBe('host');
+  for (const own of ['', '/page']) expect(await (await host.request(prefix + own || '/')).text()).toBe('host');
+  const withPage = new Hono().route(mount, createApp(davit, { token: 'sesame', dashboard: true }));
+  expect(await (await withPage.request(mount.replace(':team', 'a'))).text()).toContain('<title>Davit</title>');
 
   await davit.close();
   expect((await put(namespace)).status).toBe(503);

@@ -5,7 +5,7 @@ import { expect } from 'vitest';
 import type { Loose } from '../../sandbox/api.ts';
 import { listen } from '../../sandbox/loopback.ts';
 import { api, releasePod, sandbox } from '../../support/cluster.ts';
-import { collectionOf, deployment, widget, widgetCrd } from '../../support/objects.ts';
+import { collectionOf, deployment, webhookConfiguration, widget, widgetCrd } from '../../support/objects.ts';
 import { test } from '../../support/release.ts';
 import { until } from '../../support/until.ts';
 
@@ -25,20 +25,11 @@ test('a webhook, its Deployment and an object that it checks install as one rele
   });
   const { port, close } = await listen(server);
   release.onFinished(close);
-  const webhook = {
-    apiVersion: 'admissionregistration.k8s.io/v1',
-    kind: 'ValidatingWebhookConfiguration',
-    metadata: { name: release.namespace },
-    webhooks: [
-      {
-        name: 'check.example.com',
-        admissionReviewVersions: ['v1'],
-        sideEffects: 'None',
-        clientConfig: { url: `https://127.0.0.1:${port}`, caBundle: btoa(sandbox.ca) },
-        rules: [{ apiGroups: [group], apiVersions: ['*'], resources: ['widgets'], operations: ['CREATE'] }],
-      },
-    ],
-  };
+  const webhook = webhookConfiguration(
+    release.namespace,
+    { url: `https://127.0.0.1:${port}`, caBundle: btoa(sandbox.ca) },
+    [{ apiGroups: [group], apiVersions: ['*'], resources: ['widgets'], operations: ['CREATE'] }],
+  );
   release.removeLater(webhook);
 
   // The API server takes a moment to use a new configuration, and the object must not slip in before that.

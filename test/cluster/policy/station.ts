@@ -8,6 +8,7 @@ import { clusterStore } from '../../../plugins/stores/cluster.ts';
 import type { Loose } from '../../sandbox/api.ts';
 import { freshNamespace, sandbox } from '../../support/cluster.ts';
 import { manifestOf } from '../../support/files.ts';
+import { datedAhead } from '../../support/host.ts';
 import { until } from '../../support/until.ts';
 
 /** A server whose runs advance only in `drain`, so that a test can get in between. */
@@ -33,14 +34,7 @@ export class Station {
           ...connection,
           transport: async (request) => {
             this.requests.push(request);
-            const response = await connection.transport(request);
-            const date = new Date(Date.parse(response.header('date') ?? '') + this.aheadMs).toUTCString();
-            return {
-              status: response.status,
-              header: (name) => (name.toLowerCase() === 'date' ? date : response.header(name)),
-              text: () => response.text(),
-              chunks: () => response.chunks(),
-            };
+            return datedAhead(await connection.transport(request), this.aheadMs);
           },
         };
       },

@@ -117,7 +117,7 @@ test('no command shows a value of a Secret or of the chart, but those that are a
     .createHelp()
     .visibleCommands(program())
     .map((command) => command.name());
-  expect(commands.filter((name) => !used.has(name))).toEqual(['serve', 'help']);
+  expect(commands.filter((name) => !used.has(name))).toEqual(['serve', 'completion', 'help']);
 }, 400_000);
 
 test('no route, server log or stored run shows a value of a Secret', async () => {
@@ -150,6 +150,9 @@ test('no route, server log or stored run shows a value of a Secret', async () =>
   await send('GET', `${release}/drift`);
   await send('GET', release);
   await send('PUT', release, yaml(manifestOf(login(NEW))));
+  for (const read of ['diff?from=1&to=2', 'diff?from=2&to=1', 'notes?revision=1']) {
+    seen.push(JSON.stringify(await server.ask('GET', `${release}/${read}`)));
+  }
   let id = '';
   for (const text of Object.values(FAULTY)) {
     await send('POST', `${release}/plan`, yaml(text));

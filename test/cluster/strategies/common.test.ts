@@ -14,6 +14,7 @@ import {
   secret,
   service,
   statefulSet,
+  webhookConfiguration,
   widget,
   widgetCrd,
   withMetadata,
@@ -150,19 +151,10 @@ describe.concurrent.for([serverSide, csaUpgrade, threeWayMerge, forceReplace])('
 
   test('upgrades what is easy to get wrong, and then has nothing to do', async ({ release }) => {
     const group = release.group();
-    const hooks = {
-      apiVersion: 'admissionregistration.k8s.io/v1',
-      kind: 'ValidatingWebhookConfiguration',
-      metadata: { name: release.namespace },
-      webhooks: [
-        {
-          name: 'check.example.com',
-          admissionReviewVersions: ['v1'],
-          sideEffects: 'None',
-          clientConfig: { service: { namespace: release.namespace, name: 'checker' }, caBundle: '' },
-        },
-      ],
-    };
+    const hooks = webhookConfiguration(release.namespace, {
+      service: { namespace: release.namespace, name: 'checker' },
+      caBundle: '',
+    });
     release.removeLater(hooks);
     const sloppy = withMetadata(idle('sloppy', { container: { resources: null } }), { annotations: null });
     const env = ['first', 'last'].map((value) => ({ name: 'A', value }));

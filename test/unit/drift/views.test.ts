@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { driftLines } from '../../../cli/drift-views.ts';
+import { driftLines } from '../../../cli/views/drift.ts';
 
 const long = 'x'.repeat(100);
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { DavitError } from '../../../core/errors.ts';
 import { covers, formatPath, ignoredPaths } from '../../../core/observe/field-paths.ts';
-import { parseDuration } from '../../../functions/scalars.ts';
+import { parseDuration } from '../../../functions/input/scalars.ts';
 import { Random } from '../../support/random.ts';
 
 test('any text is a duration that a timer can hold, or is refused by its label', () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { bundleOf } from '../../../core/bundle.ts';
-import { savedPlanOf } from '../../../functions/saved-plan.ts';
+import { savedPlanOf } from '../../../functions/input/saved-plan.ts';
 
 const plan = {
   kind: 'DavitPlan',

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { painted, wantsColour } from '../../../cli/colour.ts';
-import { planMarkdown } from '../../../cli/plan-markdown.ts';
-import { planLines } from '../../../cli/plan-text.ts';
+import { planMarkdown } from '../../../cli/views/plan-markdown.ts';
+import { planLines } from '../../../cli/views/plan-text.ts';
 import type { PlannedChange, PlanView } from '../../../core/plan/preview.ts';
 
 function viewOf(change: Partial<PlannedChange>, rest: Partial<PlanView> = {}): PlanView {

@@ -1,0 +1,35 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { completionOf } from '../completion/candidates.ts';
+import { SCRIPTS } from '../completion/scripts.ts';
+import type { GlobalFlags } from '../global-flags.ts';
+import { oneLine, printResult } from '../terminal.ts';
+
+/** A shell stands still while it waits. */
+const PATIENCE_MS = 2000;
+
+export async function completion(_: unknown, shell: keyof typeof SCRIPTS): Promise<void> {
+  printResult(SCRIPTS[shell]);
+}
+
+export async function complete(program: Command, words: string[]): Promise<void> {
+  const { candidates, releasesWith } = completionOf(program, words);
+  const names = releasesWith ? await Promise.race([releaseNames(releasesWith), setTimeout(PATIENCE_MS, [])]) : [];
+  for (const name of names) if (name.startsWith(words.at(-1) ?? '')) printResult(name);
+  for (const candidate of candidates) printResult(candidate.map((text = '') => oneLine(text)).join('\t'));
+}
+
+/** It takes only the flags that choose a cluster, since pressing Tab must not load a `--plugin`. */
+async function releaseNames({ namespace, kubeconfig, kubeContext }: GlobalFlags): Promise<string[]> {
+  const [{ CLUSTER, withCluster }, { listInstalled }] = await Promise.all([
+    import('../cluster.ts'),
+    import('../../core/release/listing.ts'),
+  ]);
+  let names: string[] = [];
+  await withCluster({ namespace, kubeconfig, kubeContext }, async (cluster) => {
+    names = (await listInstalled(await cluster.engine.kube(CLUSTER), CLUSTER, cluster.namespace)).map(
+      ({ name }) => name,
+    );
+  });
+  return names;
+}

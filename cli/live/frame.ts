@@ -1,0 +1,186 @@
+import wrapAnsi from 'wrap-ansi';
+import { formatElapsed } from '../../core/clock.ts';
+import { STEPS } from '../../core/plan/plan.ts';
+import { elapsedIn, type RunNode, type RunPicture, stateOfAll, type WorkState } from '../../core/run/picture.ts';
+import type { ChangeAction } from '../../core/run/run.ts';
+import type { RunView } from '../../core/run/view.ts';
+import { type Line, paint } from '../colour.ts';
+import { objectOf } from '../progress.ts';
+import { oneLine } from '../terminal.ts';
+
+export interface Screen {
+  columns: number;
+  rows: number;
+  inColour: boolean;
+  /** Counts the frames, and turns the spinner. */
+  tick: number;
+}
+
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const BAR_WIDTH = 30;
+const MAX_WAITING = 4;
+const MAX_CHANGES = 10;
+
+const MARKS: Record<Exclude<WorkState, 'started'>, Line> = {
+  'not-started': { text: '·', style: 'dim' },
+  done: { text: '✔', style: 'green' },
+  failed: { text: '✖', style: 'red' },
+  stopped: { text: '■', style: 'yellow' },
+};
+
+const SIGNS: Record<ChangeAction, Line> = {
+  create: { text: '+', style: 'green' },
+  update: { text: '~', style: 'yellow' },
+  recreate: { text: '±', style: 'yellow' },
+  delete: { text: '-', style: 'red' },
+  keep: { text: '=', style: 'dim' },
+};
+
+const STATES: Record<RunView['status'], WorkState> = {
+  queued: 'started',
+  running: 'started',
+  succeeded: 'done',
+  failed: 'failed',
+  cancelled: 'stopped',
+  superseded: 'stopped',
+};
+
+/** A run on one screen. What does not fit is counted and left out, since lines that scroll away cannot be redrawn. */
+export class Frame {
+  readonly #screen: Screen;
+
+  constructor(screen: Screen) {
+    this.#screen = screen;
+  }
+
+  /** For the time before there is a run. */
+  idle(text: string): string[] {
+    return this.#line(0, this.#mark('started'), { text });
+  }
+
+  live(picture: RunPicture): string[] {
+    const top = [...this.#heading(picture), ...this.#steps(picture), ...this.#bar(picture)];
+    const waiting = this.#waiting(picture.run);
+    const room = this.#screen.rows - 1 - top.length;
+    const groups = this.#groups(picture, Math.max(Math.floor(room / 2), room - waiting.length));
+    return [...top, ...groups, ...waiting].slice(0, Math.max(1, this.#screen.rows - 1));
+  }
+
+  /** What stays on the screen afterwards. */
+  summary(picture: RunPicture): string[] {
+    const { changes, status, id } = picture.run;
+    // A deletion is never among those left out while anything else is shown.
+    const sorted = changes.toSorted((a, b) => Number(b.action === 'delete') - Number(a.action === 'delete'));
+    return [
+      ...this.#heading(picture),
+      ...this.#steps(picture),
+      ...(status === 'succeeded' ? [] : [...this.#groups(picture, MAX_CHANGES), ...this.#line(2, dim(`run ${id}`))]),
+      ...sorted
+        .slice(0, MAX_CHANGES)
+        .flatMap((change) => this.#line(2, SIGNS[change.action], { text: objectOf(change) })),
+      ...this.#more(changes.length - MAX_CHANGES, 'changes'),
+    ];
+  }
+
+  #heading({ run, now }: RunPicture): string[] {
+    const elapsed = formatElapsed((run.finishedAt ? Date.parse(run.finishedAt) : now) - Date.parse(run.startedAt));
+    const time = run.finishedAt ? `${run.status} ${run.status === 'succeeded' ? 'in' : 'after'} ${elapsed}` : elapsed;
+    return this.#line(
+      0,
+      this.#mark(STATES[run.status]),
+      { text: `${run.type} ${run.release}`, style: 'bold' },
+      dim(`in ${run.namespace}${run.revision ? `, revision ${run.revision}` : ''}:`),
+      { text: run.status === 'queued' ? `queued for ${elapsed}` : time },
+    );
+  }
+
+  #steps({ nodes }: RunPicture): string[] {
+    const spans = nodes.flatMap((node) => node.spans);
+    const lines: string[] = [];
+    let used = Infinity;
+    for (const step of STEPS) {
+      const own = spans.filter((span) => span.step === step);
+      if (own.length === 0) continue;
+      const state = stateOfAll(own.map((span) => span.state));
+      const item = `  ${this.#painted(this.#mark(state), state === 'not-started' ? dim(step) : { text: step })}`;
+      const width = step.length + 4;
+      const fits = used + width <= this.#screen.columns;
+      lines.push((fits ? lines.pop() : '') + item);
+      used = (fits ? used : 0) + width;
+    }
+    return lines;
+  }
+
+  #bar({ objects: { total, written, unready } }: RunPicture): string[] {
+    if (total === 0) return [];
+    const label = `${written - unready}/${total} objects${unready > 0 ? `, ${unready} waiting` : ''}`;
+    const longest = `${total}/${total} objects, ${total} waiting`.length;
+    const width = Math.max(5, Math.min(BAR_WIDTH, this.#screen.columns - longest - 3));
+    const [done = 0, sent = 0] = [written - unready, written].map((count) => Math.floor((width * count) / total));
+    const parts: Line[] = [
+      { text: '█'.repeat(done), style: 'green' },
+      { text: '▒'.repeat(sent - done), style: 'cyan' },
+      dim('░'.repeat(width - sent)),
+    ];
+    return this.#wrapped(2, `${parts.map((part) => this.#painted(part)).join('')} ${label}`);
+  }
+
+  #groups({ nodes, now }: RunPicture, room: number): string[] {
+    const all = nodes.filter(({ type }) => type === 'group');
+    const isAtRest = ({ state }: RunNode): number => Number(state === 'done' || state === 'not-started');
+    const count = all.length <= room ? all.length : Math.max(0, room - 1);
+    const shown = new Set(all.toSorted((a, b) => isAtRest(a) - isAtRest(b)).slice(0, count));
+    const width = Math.min(this.#screen.columns / 2, Math.max(0, ...[...shown].map(({ name }) => name.length)));
+    const detailOf = ({ state, spans, after }: RunNode): string => {
+      const unmet = after.flatMap((index) => nodes[index] ?? []).filter((node) => node.state !== 'done');
+      if (state === 'not-started') return unmet.length > 0 ? `after ${unmet.map(({ name }) => name).join(', ')}` : '';
+      const doing = spans.find((span) => span.state === 'started')?.name.replace(/^./, (first) => first.toLowerCase());
+      return `${formatElapsed(elapsedIn(spans, now))}${doing ? `  ${doing}` : ''}`;
+    };
+    const lines = all
+      .filter((node) => shown.has(node))
+      .flatMap((node) =>
+        this.#line(4, this.#mark(node.state), { text: `${node.name.padEnd(width)} ` }, dim(detailOf(node))),
+      );
+    return [...lines, ...this.#more(all.length - shown.size, 'groups')];
+  }
+
+  /** The longest reasons come first: they are those to which pods and events have added a cause. */
+  #waiting({ waitingFor }: RunView): string[] {
+    const shown = waitingFor.toSorted((a, b) => b.reason.length - a.reason.length).slice(0, MAX_WAITING);
+    return [
+      ...shown.flatMap(({ object, reason }) =>
+        this.#line(2, { text: 'waiting for', style: 'cyan' }, { text: `${object}:` }, dim(reason)),
+      ),
+      ...this.#more(waitingFor.length - MAX_WAITING, 'to wait for'),
+    ];
+  }
+
+  #more(count: number, what: string): string[] {
+    return count > 0 ? this.#line(2, dim(`and ${count} more ${what}`)) : [];
+  }
+
+  #mark(state: WorkState): Line {
+    return state === 'started'
+      ? { text: SPINNER.charAt(this.#screen.tick % SPINNER.length), style: 'cyan' }
+      : MARKS[state];
+  }
+
+  #line(indent: number, ...parts: Line[]): string[] {
+    return this.#wrapped(indent, this.#painted(...parts));
+  }
+
+  #painted(...parts: Line[]): string {
+    return parts.map((part) => paint({ ...part, text: oneLine(part.text) }, this.#screen.inColour)).join(' ');
+  }
+
+  /** Later lines hang further in. */
+  #wrapped(indent: number, text: string): string[] {
+    const lines = wrapAnsi(text, Math.max(1, this.#screen.columns - indent - 2), { hard: true }).split('\n');
+    return lines.map((line, index) => ' '.repeat(index > 0 ? indent + 2 : indent) + line);
+  }
+}
+
+function dim(text: string): Line {
+  return { text, style: 'dim' };
+}

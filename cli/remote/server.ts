@@ -1,0 +1,75 @@
+import type * as z from 'zod';
+import { systemClock } from '../../core/clock.ts';
+import { type Bytes, gzip, randomHex } from '../../core/encoding.ts';
+import { DavitError, isTransient, messageOf } from '../../core/errors.ts';
+import { stringifyJson } from '../../core/json.ts';
+import { backoffMs } from '../../core/kube/backoff.ts';
+import { safeUrl } from '../../functions/config.ts';
+import { problemSchema } from '../../functions/problem.ts';
+
+/** Enough to outlast a server's restart. */
+const ATTEMPTS = 8;
+const TIMEOUT_MS = 120_000;
+const PASSING = [429, 502, 503, 504];
+
+/** Gives the bearer token. It is asked before each request, since an OIDC token may end before the run does. */
+type Credential = () => Promise<string>;
+
+/** A Davit server, as `--server` reaches it. */
+export class Remote {
+  readonly #url: string;
+  readonly #credential: Credential;
+
+  constructor(url: string, credential: Credential) {
+    const parsed = safeUrl.safeParse(url).success ? new URL(url) : undefined;
+    if (!parsed || parsed.username || parsed.password || parsed.search) {
+      const rule = 'an https:// address or one on loopback, with no password or query, since it is sent a token';
+      throw new DavitError('invalid-option', `--server must be ${rule}`);
+    }
+    this.#url = `${parsed.origin}${parsed.pathname}`.replace(/\/+$/, '');
+    this.#credential = credential;
+  }
+
+  /** Every attempt has the same Idempotency-Key, so a reply that is lost starts no second run. */
+  async call<T>(method: string, path: string, answer: z.ZodType<T>, body?: unknown): Promise<T> {
+    const bytes = body === undefined ? undefined : await gzip(stringifyJson(body));
+    const key = randomHex(16);
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const { data } = answer.safeParse(await this.#send(method, path, key, bytes));
+        if (data !== undefined) return data;
+        throw new DavitError('unexpected-response', `${this.#url} did not answer as a Davit server does`);
+      } catch (error) {
+        if (!isTransient(error) || attempt === ATTEMPTS) throw error;
+      }
+      await systemClock.sleep(backoffMs(attempt));
+    }
+  }
+
+  async #send(method: string, path: string, key: string, body: Bytes | undefined): Promise<unknown> {
+    const headers = {
+      authorization: `Bearer ${await this.#credential()}`,
+      'idempotency-key': key,
+      ...(body && { 'content-type': 'application/json', 'content-encoding': 'gzip' }),
+    };
+    const unreachable = (error: Error): never => {
+      throw new DavitError('unreachable', `cannot reach ${this.#url}: ${messageOf(error.cause ?? error)}`, {
+        transient: true,
+      });
+    };
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const reply = await fetch(this.#url + path, { method, headers, body, signal, redirect: 'manual' }).catch(
+      unreachable,
+    );
+    const answer: unknown = await reply
+      .json()
+      .catch((error: Error) => (error instanceof SyntaxError ? undefined : unreachable(error)));
+    if (reply.ok) return answer;
+    const { data: problem } = problemSchema.safeParse(answer);
+    if (problem)
+      throw new DavitError(problem.code, problem.detail, { object: problem.object, transient: reply.status === 503 });
+    throw new DavitError('unexpected-response', `${this.#url} answered ${reply.status}`, {
+      transient: PASSING.includes(reply.status),
+    });
+  }
+}

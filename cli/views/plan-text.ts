@@ -1,0 +1,92 @@
+import type { PlannedChange, PlanView } from '../../core/plan/preview.ts';
+import type { ChangeAction } from '../../core/run/run.ts';
+import type { Line } from '../colour.ts';
+import { objectOf } from '../progress.ts';
+import { oneLine } from '../terminal.ts';
+
+const ACTIONS: Record<ChangeAction, { sign: string; style: Line['style'] }> = {
+  create: { sign: '+', style: ['bold', 'green'] },
+  update: { sign: '~', style: ['bold', 'yellow'] },
+  recreate: { sign: '±', style: ['bold', 'magenta'] },
+  delete: { sign: '-', style: ['bold', 'red'] },
+  keep: { sign: '=', style: 'bold' },
+};
+
+const DIFF_STYLES: Record<string, Line['style']> = { '+': 'green', '-': 'red', '@': 'cyan' };
+
+/** How a view sets text that users or the cluster wrote. */
+type Quote = (text: string) => string;
+
+/** A plan for a terminal, without its warnings and errors, which go to standard error. */
+export function planLines(view: PlanView): Line[] {
+  const section = (title: string, items: string[], style?: Line['style']): Line[] =>
+    items.length > 0
+      ? [{ text: title, style: style ?? 'bold' }, ...items.map((item) => ({ text: `  ${item}`, style })), { text: '' }]
+      : [];
+  return [
+    ...view.changes.flatMap((change) => changeLines(view, change)),
+    ...section('Hooks, in order:', hookItems(view, oneLine)),
+    ...section('Groups, in order:', groupItems(view, oneLine)),
+    ...section('DATA LOSS: these are deleted with all that they hold:', lossItems(view, oneLine), ['bold', 'red']),
+    { text: planSummary(view, oneLine), style: 'bold' },
+  ];
+}
+
+function changeLines(view: PlanView, change: PlannedChange): Line[] {
+  const { sign, style } = ACTIONS[change.action];
+  const diff = change.diff ? change.diff.split('\n') : [];
+  return [
+    { text: `${sign} ${headingOf(view, change, oneLine)}`, style },
+    ...diff.map((line) => ({ text: `    ${line}`, style: DIFF_STYLES[line.charAt(0)] })),
+    { text: '' },
+  ];
+}
+
+export function headingOf({ errors }: PlanView, change: PlannedChange, quote: Quote): string {
+  const object = objectOf(change);
+  const remarks = [
+    change.losesData && 'DATA LOSS',
+    errors.some((error) => error.object === object) && 'REFUSED',
+    change.reason && `because ${quote(change.reason)}`,
+    change.unchecked && `not checked: ${quote(change.unchecked)}`,
+  ].filter(Boolean);
+  return `${change.action} ${quote(object)}${remarks.map((remark) => ` (${remark})`).join('')}`;
+}
+
+export function hookItems({ hooks }: PlanView, quote: Quote): string[] {
+  return hooks.map(({ event, unchecked, ...hook }) => {
+    const remark = unchecked ? ` (not checked: ${quote(unchecked)})` : '';
+    return `${event} ${quote(objectOf({ ...hook, action: 'create' }))}${remark}`;
+  });
+}
+
+export function groupItems({ order }: PlanView, quote: Quote): string[] {
+  const list = (names: string[]): string => names.map(quote).join(', ');
+  return order.map(
+    ({ name, after, objects }) =>
+      `${quote(name)}${after.length > 0 ? ` (after ${list(after)})` : ''}: ${list(objects) || 'no objects'}`,
+  );
+}
+
+export function lossItems({ changes }: PlanView, quote: Quote): string[] {
+  return changes.filter(({ losesData }) => losesData).map((change) => quote(objectOf(change)));
+}
+
+export function planSummary(view: PlanView, quote: Quote): string {
+  const { action, revision, changes, hooks, errors } = view;
+  const subject = `Plan for ${quote(view.release)} in namespace ${quote(view.namespace)}`;
+  const counted = (count: number, one: string, many: string = one): string[] =>
+    count > 0 ? [`${count} ${count === 1 ? one : many}`] : [];
+  const counts = [
+    ...Object.keys(ACTIONS).flatMap((kind) =>
+      counted(changes.filter((change) => change.action === kind).length, `to ${kind}`),
+    ),
+    ...counted(view.unchanged, 'unchanged'),
+    ...counted(hooks.length, 'hook', 'hooks'),
+    ...counted([...changes, ...hooks].filter(({ unchecked }) => unchecked).length, 'not checked'),
+    ...counted(changes.filter(({ losesData }) => losesData).length, 'WITH DATA LOSS'),
+    ...counted(errors.length, 'error', 'errors'),
+  ];
+  const sound = action === 'none' ? 'nothing to do' : `${action} as revision ${revision}`;
+  return `${subject}: ${errors.length > 0 ? 'it would fail' : sound} (${counts.join(', ') || 'no objects'})`;
+}

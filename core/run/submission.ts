@@ -1,0 +1,39 @@
+import { settleAll } from '../promises.ts';
+import { checkAddress } from '../release/address.ts';
+import { unlessStale } from '../release/blobs.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { prepare } from './preparation.ts';
+import { thinQueue } from './queue.ts';
+import { Rehearsal } from './rehearsal.ts';
+import { isFinished, newRunId, type Run, type RunRequest } from './run.ts';
+import type { RunServices } from './services.ts';
+import { inNamespace, storeInput } from './start.ts';
+
+/** Stores a run in its release's queue, or finds the one that has its idempotency key. */
+export async function submit(services: RunServices, request: RunRequest, driver: 'scheduler' | 'caller'): Promise<Run> {
+  const { release, idempotencyKey } = request;
+  checkAddress(release);
+  const kube = await services.kube(release);
+  const runs = services.runs(release, kube);
+  const earlier = idempotencyKey === undefined ? undefined : await runs.load(newRunId(release, 0, idempotencyKey));
+  if (earlier) return earlier.run;
+  if (request.options?.preflight) await (await Rehearsal.of(services, request)).preflight();
+  const prepared = await prepare(services.container, request, driver, kube);
+  let { run } = prepared;
+  const [before] = await settleAll([runs.list(), inNamespace(kube, prepared, () => storeInput(kube, prepared))]);
+  // The cluster's time is known only to the second, and a run must not pass for older than one that came before it.
+  const previous = Date.parse(before.at(-1)?.startedAt ?? '');
+  if (previous >= Date.parse(run.startedAt)) run.startedAt = new Date(previous + 1).toISOString();
+  await runs.save(run, undefined).catch(async (error: unknown) => {
+    unlessStale(error);
+    run = (await runs.load(run.id))?.run ?? run;
+  });
+  try {
+    // A run that raced with this one is not in the list. It is dealt with when the older of the two is picked up.
+    if (before.some(({ status }) => !isFinished(status))) await thinQueue(runs, kube.clock);
+    if (driver === 'scheduler') await new Dispatcher(services, release.cluster).dispatch(run.id);
+  } catch {
+    // The run is stored, so a sweep or its caller starts it.
+  }
+  return run;
+}

@@ -1,0 +1,68 @@
+import type * as z from 'zod';
+import type { callerSchema, releaseSchema } from '../../answers.ts';
+import type { Address } from './places.ts';
+
+export type Caller = z.infer<typeof callerSchema>;
+export type Release = z.infer<typeof releaseSchema>;
+
+const TOKEN = 'davit.token';
+/** Sent on `window` when the server no longer takes the token. */
+export const REFUSED = 'davit:refused';
+
+export class ApiError extends Error {
+  readonly code: string;
+
+  constructor(code: string, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** It is kept for this tab alone, and goes when the tab closes. */
+export function setToken(token: string | undefined): void {
+  if (token) sessionStorage.setItem(TOKEN, token);
+  else sessionStorage.removeItem(TOKEN);
+}
+
+export function hasToken(): boolean {
+  return sessionStorage.getItem(TOKEN) !== null;
+}
+
+export function releasePath({ cluster, namespace, name }: Address): string {
+  const [inCluster, inNamespace, named] = [cluster, namespace, name].map(encodeURIComponent);
+  return `/v1/clusters/${inCluster}/namespaces/${inNamespace}/releases/${named}`;
+}
+
+export function runPath(id: string): string {
+  return `/v1/runs/${encodeURIComponent(id)}`;
+}
+
+export function get<T>(path: string, query: Record<string, string> = {}): Promise<T> {
+  const search = String(new URLSearchParams(query));
+  return send(search ? `${path}?${search}` : path, {});
+}
+
+/** Every part of an answer that comes in parts. */
+export async function getParts<T>(path: string, query: Record<string, string> = {}): Promise<T[]> {
+  const { continue: token, ...part } = await get<T & { continue: string | null }>(path, query);
+  return [part as T, ...(token ? await getParts<T>(path, { ...query, continue: token }) : [])];
+}
+
+/** With the same key, a second try after a lost reply starts no second run. */
+export function post<T>(path: string, key: string, body: object = {}): Promise<T> {
+  const headers = { 'Content-Type': 'application/json', 'Idempotency-Key': key };
+  return send(path, { method: 'POST', headers, body: JSON.stringify(body) });
+}
+
+async function send<T>(path: string, request: RequestInit): Promise<T> {
+  // The app may be mounted under a prefix.
+  const url = location.origin + location.pathname.replace(/\/+$/, '') + path;
+  const headers = { ...request.headers, Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` };
+  const reply = await fetch(url, { ...request, headers, cache: 'no-store', redirect: 'error' }).catch(() => {
+    throw new ApiError('unreachable', 'the server cannot be reached');
+  });
+  const answer = await reply.json().catch(() => undefined);
+  if (reply.ok && answer) return answer;
+  if (reply.status === 401) dispatchEvent(new Event(REFUSED));
+  throw new ApiError(answer?.code ?? 'unexpected', answer?.detail ?? `the server answered ${reply.status}`);
+}

@@ -1,0 +1,70 @@
+import { type JSX, render } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { type Caller, get, hasToken, REFUSED, setToken } from './api.ts';
+import { Empty, Loaded } from './parts/states.tsx';
+import { usePlace } from './places.ts';
+import { useReading } from './reading.ts';
+import { ReleasePage } from './release/page.tsx';
+import { ReleasesPage } from './releases.tsx';
+import { RunPage } from './run/page.tsx';
+import { SignIn } from './sign-in.tsx';
+import { ThemeChoice } from './theme.tsx';
+
+type Session = 'none' | 'refused' | 'open';
+
+function App(): JSX.Element {
+  const [session, setSession] = useState<Session>(hasToken() ? 'open' : 'none');
+  const [count, setCount] = useState(0);
+  const change = (next: Session, token?: string): void => {
+    setToken(token);
+    setSession(next);
+    setCount((before) => before + 1);
+  };
+  useEffect(() => addEventListener(REFUSED, () => hasToken() && change('refused')), []);
+  const caller = useReading(session === 'open' ? `${count}` : undefined, () => get<Caller>('/v1/caller'));
+  return (
+    <>
+      <header class="bar">
+        <a class="brand" href="#/">
+          <svg viewBox="0 0 24 24" aria-hidden="true">
+            <path d="M3 21h8M7 21V10a6 6 0 0 1 6-6h4v7M14 11h6v5h-6z" />
+          </svg>
+          Davit
+        </a>
+        <ThemeChoice />
+        {session === 'open' && (
+          <button type="button" class="quiet" onClick={() => change('none')}>
+            Sign out <span class="wide-only">{caller.value?.name}</span>
+          </button>
+        )}
+      </header>
+      <main>
+        {session === 'open' ? (
+          <Loaded reading={caller}>{(value) => <Page caller={value} />}</Loaded>
+        ) : (
+          <SignIn wasRefused={session === 'refused'} onToken={(token) => change('open', token)} />
+        )}
+      </main>
+    </>
+  );
+}
+
+function Page({ caller }: { caller: Caller }): JSX.Element {
+  const place = usePlace();
+  switch (place.page) {
+    case 'releases':
+      return <ReleasesPage key={place.cluster} caller={caller} cluster={place.cluster} />;
+    case 'release':
+      return <ReleasePage key={JSON.stringify(place.release)} caller={caller} {...place} />;
+    case 'run':
+      return <RunPage key={place.id} caller={caller} id={place.id} />;
+    case 'unknown':
+      return (
+        <Empty title="There is no such page">
+          <a href="#/">Go to the releases</a>
+        </Empty>
+      );
+  }
+}
+
+render(<App />, document.body);

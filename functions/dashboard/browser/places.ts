@@ -1,0 +1,58 @@
+import { useEffect, useState } from 'preact/hooks';
+
+export interface Address {
+  cluster: string;
+  namespace: string;
+  name: string;
+}
+
+export const TABS = ['objects', 'history', 'runs', 'drift', 'notes'] as const;
+export type Tab = (typeof TABS)[number];
+
+/** What the address's fragment names. The server sees none of it, so one page serves under any prefix. */
+export type Place =
+  | { page: 'releases'; cluster?: string }
+  | { page: 'release'; release: Address; tab: Tab; from?: string; to?: string }
+  | { page: 'run'; id: string }
+  | { page: 'unknown' };
+
+/** Names have no other characters, and `..` in a request's path would reach another route. */
+const SEGMENT = /^[a-z0-9][a-z0-9.-]*$/;
+
+export function placeOf(fragment: string): Place {
+  const segments = fragment.replace(/^#/, '').split('/').filter(Boolean);
+  const [page, cluster, namespace, name, wanted = 'objects', from, to] = segments;
+  const tab = TABS.find((known) => known === wanted);
+  if (!segments.every((segment) => SEGMENT.test(segment))) return { page: 'unknown' };
+  if (page === undefined || page === 'clusters') return { page: 'releases', cluster };
+  if (page === 'runs' && cluster) return { page: 'run', id: cluster };
+  if (page !== 'releases' || !cluster || !namespace || !name || !tab) return { page: 'unknown' };
+  return { page: 'release', release: { cluster, namespace, name }, tab, from, to };
+}
+
+export function usePlace(): Place {
+  const [fragment, setFragment] = useState(location.hash);
+  useEffect(() => {
+    const follow = (): void => setFragment(location.hash);
+    addEventListener('hashchange', follow);
+    follow();
+    return () => removeEventListener('hashchange', follow);
+  }, []);
+  return placeOf(fragment);
+}
+
+export function clusterLink(cluster: string): string {
+  return link('clusters', cluster);
+}
+
+export function releaseLink({ cluster, namespace, name }: Address, ...rest: [Tab?, number?, number?]): string {
+  return link('releases', cluster, namespace, name, ...rest.map(String));
+}
+
+export function runLink(id: string): string {
+  return link('runs', id);
+}
+
+function link(...segments: string[]): string {
+  return `#/${segments.map(encodeURIComponent).join('/')}`;
+}

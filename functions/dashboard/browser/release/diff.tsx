@@ -1,0 +1,77 @@
+import type { JSX } from 'preact';
+import type * as z from 'zod';
+import type { diffSchema } from '../../../answers.ts';
+import { get, releasePath } from '../api.ts';
+import { Badge } from '../parts/badge.tsx';
+import { Empty, Loaded } from '../parts/states.tsx';
+import { keyOf, ObjectName } from '../parts/table.tsx';
+import { type Address, releaseLink } from '../places.ts';
+import { useReading } from '../reading.ts';
+
+/** Past this many changed objects, each starts folded. */
+const MAX_OPEN = 20;
+const TONES: Record<string, string> = { '+': 'good', '-': 'bad', '@': 'idle' };
+
+export function readDiff(release: Address, from: number, to: number): Promise<z.infer<typeof diffSchema>> {
+  return get(`${releasePath(release)}/diff`, { from: String(from), to: String(to) });
+}
+
+export function Diff(props: { release: Address; revisions: number[]; from: number; to: number }): JSX.Element {
+  const { release, revisions, from, to } = props;
+  const reading = useReading(`${from} ${to}`, () => readDiff(release, from, to));
+  const choice = (label: string, value: number, pair: (chosen: number) => [number, number]): JSX.Element => (
+    <label>
+      {label}{' '}
+      <select
+        value={value}
+        onChange={(event) =>
+          location.replace(releaseLink(release, 'history', ...pair(Number(event.currentTarget.value))))
+        }
+      >
+        {revisions.map((revision) => (
+          <option key={revision} value={revision}>
+            revision {revision}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+  return (
+    <>
+      <div class="controls">
+        {choice('From', from, (chosen) => [chosen, to])}
+        {choice('To', to, (chosen) => [from, chosen])}
+        <span class="muted">The values of Secrets are masked.</span>
+      </div>
+      <Loaded reading={reading}>
+        {({ changes, unchanged }) =>
+          changes.length === 0 ? (
+            <Empty title="No differences">Both revisions have the same manifest.</Empty>
+          ) : (
+            <>
+              <h2>
+                {changes.length} changed, {unchanged} the same
+              </h2>
+              {changes.map((change) => (
+                <details key={keyOf(change)} class="card" open={changes.length <= MAX_OPEN}>
+                  <summary>
+                    <Badge state={change.action} /> <ObjectName object={change} />
+                  </summary>
+                  <pre class="diff">{linesOf(change.diff)}</pre>
+                </details>
+              ))}
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+function linesOf(diff: string): JSX.Element[] {
+  return diff.split('\n').map((line, index) => (
+    <span key={index} class={TONES[line.charAt(0)]}>
+      {line}
+    </span>
+  ));
+}

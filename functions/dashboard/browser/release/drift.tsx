@@ -1,0 +1,61 @@
+import type { JSX } from 'preact';
+import type * as z from 'zod';
+import type { driftSchema } from '../../../answers.ts';
+import { getParts, type Release, releasePath } from '../api.ts';
+import { Badge } from '../parts/badge.tsx';
+import { Empty, Loaded, Warnings } from '../parts/states.tsx';
+import { keyOf, ObjectName } from '../parts/table.tsx';
+import type { Address } from '../places.ts';
+import { useReading } from '../reading.ts';
+
+type Report = z.infer<typeof driftSchema>;
+
+export async function readDrift(release: Address): Promise<Report> {
+  const parts = await getParts<Report>(`${releasePath(release)}/drift`);
+  const [objects, warnings] = [parts.flatMap((part) => part.objects), parts.flatMap((part) => part.warnings)];
+  return { ...(parts.at(-1) as Report), objects, warnings };
+}
+
+export function Drift({ release }: { release: Release }): JSX.Element {
+  const reading = useReading(`${release.revision} ${release.status}`, () => readDrift(release));
+  return (
+    <Loaded reading={reading}>
+      {({ result, reason, revision, objects, warnings }) => (
+        <>
+          <div class="controls">
+            <button type="button" onClick={reading.retry} aria-busy={reading.isBusy}>
+              Compare again
+            </button>
+          </div>
+          <Warnings all={warnings} />
+          {result === 'clean' && <Empty title="No drift">The cluster matches revision {revision}.</Empty>}
+          {result === 'skipped' && <Empty title="Not compared">The release was passed over, because {reason}.</Empty>}
+          {objects.map((object) => (
+            <Drifted key={keyOf(object)} object={object} home={release.namespace} />
+          ))}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Drifted({ object, home }: { object: Report['objects'][number]; home: string }): JSX.Element {
+  const shown = (value: unknown): string => JSON.stringify(value ?? undefined) ?? 'nothing';
+  return (
+    <details class="card" open>
+      <summary>
+        <Badge state={object.state} /> <ObjectName object={object} home={home} />
+      </summary>
+      {object.fields.map(({ path, wanted, found, manager }) => (
+        <pre key={path} class="diff">
+          <span class="idle">{manager ? `${path}, set by ${manager}` : path}</span>
+          <span class="good">wanted {shown(wanted)}</span>
+          <span class="bad">
+            found{'  '}
+            {shown(found)}
+          </span>
+        </pre>
+      ))}
+    </details>
+  );
+}

@@ -1,0 +1,65 @@
+import type { JSX } from 'preact';
+import type { ObjectHealth } from '../../../../core/release/health.ts';
+import { getParts, type Release, releasePath } from '../api.ts';
+import { Badge } from '../parts/badge.tsx';
+import { Empty, Loaded, Warnings } from '../parts/states.tsx';
+import { keyOf, ObjectName, Table } from '../parts/table.tsx';
+import { useReading } from '../reading.ts';
+
+const WORST_FIRST: ObjectHealth['state'][] = ['failed', 'missing', 'pending', 'ready'];
+const LEAST_REFRESH_MS = 5000;
+/** Each object is a request to the cluster, so a large release is read less often. */
+const REFRESH_MS_EACH = 200;
+
+export function Objects({ release }: { release: Release }): JSX.Element {
+  const revision = String(release.revision);
+  const reading = useReading(
+    `${revision} ${release.status}`,
+    async () => {
+      const parts = await getParts<{ objects: ObjectHealth[]; warnings: string[] }>(`${releasePath(release)}/objects`, {
+        revision,
+      });
+      const objects = parts.flatMap((part) => part.objects);
+      objects.sort((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));
+      return { objects, warnings: parts.flatMap((part) => part.warnings) };
+    },
+    ({ objects }) => Math.max(LEAST_REFRESH_MS, objects.length * REFRESH_MS_EACH),
+  );
+  return (
+    <Loaded reading={reading}>
+      {({ objects, warnings }) => (
+        <>
+          <Warnings all={warnings} />
+          {objects.length === 0 ? (
+            <Empty title="No objects to show" />
+          ) : (
+            <List objects={objects} home={release.namespace} />
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function List({ objects, home }: { objects: ObjectHealth[]; home: string }): JSX.Element {
+  return (
+    <>
+      <h2>
+        {objects.filter(({ state }) => state === 'ready').length} of {objects.length} ready
+      </h2>
+      <Table label="Objects" columns={['Object', 'State', 'Why']}>
+        {objects.map((object) => (
+          <tr key={keyOf(object)}>
+            <th scope="row">
+              <ObjectName object={object} home={home} />
+            </th>
+            <td>
+              <Badge state={object.state} />
+            </td>
+            <td class={object.state === 'ready' ? 'muted' : undefined}>{object.reason}</td>
+          </tr>
+        ))}
+      </Table>
+    </>
+  );
+}

@@ -1,0 +1,102 @@
+import type { JSX } from 'preact';
+import { type Caller, get, type Release, releasePath } from '../api.ts';
+import { mayDeploy } from '../parts/action.tsx';
+import { Badge } from '../parts/badge.tsx';
+import { Facts, Heading } from '../parts/heading.tsx';
+import { Empty, Loaded } from '../parts/states.tsx';
+import { Ago } from '../parts/time.tsx';
+import { clusterLink, type Place, releaseLink, runLink, TABS } from '../places.ts';
+import { useReading } from '../reading.ts';
+import { Reconcile } from './actions.tsx';
+import { Drift } from './drift.tsx';
+import { History } from './history.tsx';
+import { Objects } from './objects.tsx';
+import { Runs } from './runs.tsx';
+
+const REFRESH_MS = 5000;
+
+type Props = Extract<Place, { page: 'release' }> & { caller: Caller };
+
+export function ReleasePage(props: Props): JSX.Element {
+  const { release: address, caller, tab } = props;
+  const path = releasePath(address);
+  const reading = useReading(
+    path,
+    () => get<Release & { run: string | null }>(path),
+    () => REFRESH_MS,
+  );
+  const status = reading.value?.status;
+  return (
+    <>
+      <Heading
+        title={address.name}
+        trail={[['Releases', clusterLink(address.cluster)]]}
+        badge={status && <Badge state={status} />}
+      >
+        {reading.value && status === 'deployed' && mayDeploy(caller, address) && <Reconcile release={reading.value} />}
+      </Heading>
+      <Loaded reading={reading}>
+        {(release) => (
+          <>
+            <Facts
+              all={{
+                Cluster: release.cluster,
+                Namespace: release.namespace,
+                Revision: release.revision,
+                Chart: release.chart,
+                'App version': release.appVersion,
+                Updated: <Ago time={release.updated} />,
+              }}
+            />
+            {release.run && (
+              <div class="notice busy">
+                <p>A run holds this release.</p>
+                <a href={runLink(release.run)}>Follow it</a>
+              </div>
+            )}
+            {!release.run && release.status === 'failed' && (
+              <div class="notice bad">
+                <p>{release.description}</p>
+                <a href={releaseLink(release, 'runs')}>See the runs</a>
+              </div>
+            )}
+            <nav class="tabs" aria-label="Release">
+              {TABS.map((name) => (
+                <a key={name} href={releaseLink(release, name)} aria-current={name === tab ? 'page' : undefined}>
+                  {name.charAt(0).toUpperCase() + name.slice(1)}
+                </a>
+              ))}
+            </nav>
+            <Tab {...props} current={release} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Tab({ tab, current, caller, from, to }: Props & { current: Release }): JSX.Element {
+  switch (tab) {
+    case 'objects':
+      return <Objects release={current} />;
+    case 'history':
+      return <History release={current} from={from} to={to} mayRollBack={mayDeploy(caller, current)} />;
+    case 'runs':
+      return <Runs release={current} />;
+    case 'drift':
+      return <Drift release={current} />;
+    case 'notes':
+      return <Notes release={current} />;
+  }
+}
+
+function Notes({ release }: { release: Release }): JSX.Element {
+  const reading = useReading(`${release.revision}`, () => get<{ notes: string }>(`${releasePath(release)}/notes`));
+  return (
+    <Loaded reading={reading}>
+      {({ notes }) =>
+        notes ? <pre class="card text">{notes}</pre> : <Empty title="No notes">A chart's NOTES.txt shows here.</Empty>
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,63 @@
+import type { JSX } from 'preact';
+import { formatElapsed } from '../../../../core/clock.ts';
+import type { RunView } from '../../../../core/run/view.ts';
+import { getParts, releasePath } from '../api.ts';
+import { Badge } from '../parts/badge.tsx';
+import { Empty, Loaded, Warnings } from '../parts/states.tsx';
+import { Table } from '../parts/table.tsx';
+import { Ago } from '../parts/time.tsx';
+import { type Address, runLink } from '../places.ts';
+import { useReading } from '../reading.ts';
+
+const REFRESH_MS = 5000;
+
+export function titleOf({ type, revision }: RunView): string {
+  const title = type.charAt(0).toUpperCase() + type.slice(1);
+  return revision ? `${title}, revision ${revision}` : title;
+}
+
+export function Runs({ release }: { release: Address }): JSX.Element {
+  const reading = useReading(
+    'runs',
+    () => getParts<{ runs: RunView[]; warnings: string[] }>(`${releasePath(release)}/runs`),
+    () => REFRESH_MS,
+  );
+  return (
+    <Loaded reading={reading}>
+      {(parts) => (
+        <>
+          <Warnings all={parts.flatMap(({ warnings }) => warnings)} />
+          <List runs={parts.flatMap(({ runs }) => runs)} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function List({ runs }: { runs: RunView[] }): JSX.Element {
+  if (runs.length === 0) {
+    return <Empty title="No runs">This server's store has none. What Helm does shows only in the history.</Empty>;
+  }
+  return (
+    <Table label="Runs" columns={['Run', 'Status', 'Started', 'By', 'Took', 'Changes']}>
+      {runs.map((run) => (
+        <tr key={run.id}>
+          <th scope="row">
+            <a href={runLink(run.id)}>{titleOf(run)}</a>
+          </th>
+          <td>
+            <Badge state={run.status} />
+          </td>
+          <td>
+            <Ago time={run.startedAt} />
+          </td>
+          <td data-label="By">{run.startedBy}</td>
+          <td data-label="Took">
+            {run.finishedAt ? formatElapsed(Date.parse(run.finishedAt) - Date.parse(run.startedAt)) : '…'}
+          </td>
+          <td data-label="Changes">{run.changes.length}</td>
+        </tr>
+      ))}
+    </Table>
+  );
+}

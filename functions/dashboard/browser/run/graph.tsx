@@ -1,0 +1,74 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { formatElapsed } from '../../../../core/clock.ts';
+import { elapsedIn, type RunNode } from '../../../../core/run/picture.ts';
+import { toneOf } from '../parts/badge.tsx';
+import { layOut } from './layout.ts';
+
+const WORDS = { 'not-started': 'not started', started: 'running', done: 'done', failed: 'failed', stopped: 'stopped' };
+
+/** The style sheet places the cards, across or down as the window allows, and the edges follow them. */
+export function Graph({ nodes, now }: { nodes: RunNode[]; now: number }): JSX.Element {
+  const list = useRef<HTMLOListElement>(null);
+  const [edges, setEdges] = useState<{ path: string; to: number }[]>([]);
+  useLayoutEffect(() => {
+    const element = list.current as HTMLOListElement;
+    const draw = (): void => {
+      const cards = [...element.children] as HTMLElement[];
+      const { gridAutoFlow, gap } = getComputedStyle(element);
+      const pathOf = (from: number, to: number): string =>
+        edge(cards[from] as HTMLElement, cards[to] as HTMLElement, gridAutoFlow === 'row', Number.parseFloat(gap));
+      setEdges(nodes.flatMap(({ after }, to) => after.map((from) => ({ path: pathOf(from, to), to }))));
+    };
+    const observer = new ResizeObserver(draw);
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, [nodes]);
+  const cells = layOut(nodes);
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard has to be able to scroll it.
+    <section class="card graph" aria-label="Graph" tabIndex={0}>
+      <svg aria-hidden="true">
+        {edges.map(({ path, to }) => (
+          <path key={path} d={path} class={toneOf(nodes[to]?.state ?? '')} />
+        ))}
+      </svg>
+      <ol ref={list}>
+        {nodes.map(({ name, type, state, spans, after }, index) => (
+          <li
+            key={index}
+            class={`node ${toneOf(state)}`}
+            style={{ '--rank': `${(cells[index]?.rank ?? 0) + 1}`, '--lane': `${(cells[index]?.lane ?? 0) + 1}` }}
+          >
+            <small>{type}</small>
+            <strong>{name}</strong>
+            <span>
+              {WORDS[state]} {state !== 'not-started' && formatElapsed(elapsedIn(spans, now))}
+            </span>
+            {after.length > 0 && (
+              <span class="unseen">after {after.map((before) => nodes[before]?.name).join(', ')}</span>
+            )}
+          </li>
+        ))}
+      </ol>
+    </section>
+  );
+}
+
+/** Straight along the first card's lane, and over to the second's in the last gap. */
+function edge(from: HTMLElement, to: HTMLElement, isDownward: boolean, gap: number): string {
+  const boxOf = ({ offsetLeft: x, offsetTop: y, offsetWidth: width, offsetHeight: height }: HTMLElement): Box =>
+    isDownward
+      ? { start: y, end: y + height, lane: x + width / 2 }
+      : { start: x, end: x + width, lane: y + height / 2 };
+  const [a, b] = [boxOf(from), boxOf(to)];
+  const at = (along: number, lane: number): string => (isDownward ? `${lane} ${along}` : `${along} ${lane}`);
+  const bend = b.start - gap / 2;
+  return `M${at(a.end, a.lane)}L${at(b.start - gap, a.lane)}C${at(bend, a.lane)} ${at(bend, b.lane)} ${at(b.start, b.lane)}`;
+}
+
+interface Box {
+  start: number;
+  end: number;
+  lane: number;
+}

@@ -1,0 +1,97 @@
+import type { Context } from 'hono';
+import * as z from 'zod';
+import type { KubeClient } from '../core/kube/client.ts';
+import { Redactor } from '../core/manifest/masking.ts';
+import { compareRevisions, objectsOf } from '../core/release/comparison.ts';
+import { contentOfRecord } from '../core/release/content.ts';
+import { redactorOf } from '../core/release/description.ts';
+import { healthOf } from '../core/release/health.ts';
+import { readRevision } from '../core/release/listing.ts';
+import type { HelmRecord } from '../core/release/record.ts';
+import { diffSchema, objectsSchema } from './answers.ts';
+import { releaseOf } from './auth/scope.ts';
+import type { Authenticated } from './auth/token.ts';
+import { continueSchema, pageOf, pageQuery } from './paging.ts';
+import { readQuery } from './request.ts';
+import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
+
+/** The history, and a record that is in several Secrets. */
+const RECORD_REQUESTS = 4;
+
+const number = z.coerce.number().int().positive();
+const revision = number.optional().describe('By default the newest.');
+
+/** What a revision holds, with the values of Secrets masked. */
+export function revisionRoutes(api: Api, config: AppConfig): void {
+  const open = async <Query>(
+    context: Context<Authenticated>,
+    schema: z.ZodType<Query>,
+  ): Promise<{ query: Query; kube: KubeClient; read(revision?: number): Promise<HelmRecord> }> => {
+    const release = releaseOf(config, context, 'read');
+    const query = readQuery(context.req, schema);
+    const kube = await config.engine.kube(release.cluster, release.namespace);
+    // The address is the caller's own, whatever a record says of itself.
+    const { namespace } = release;
+    return { query, kube, read: async (at) => ({ ...(await readRevision(kube, release, at)), namespace }) };
+  };
+
+  const diffQuery = z.strictObject({ from: number, to: revision });
+  route(
+    api,
+    {
+      method: 'get',
+      path: `${RELEASE}/diff`,
+      summary: 'Compare the manifests of two revisions',
+      request: { query: diffQuery },
+      responses: { 200: json('The objects and hooks that differ.', diffSchema) },
+    },
+    async (context) => {
+      const { query, read } = await open(context, diffQuery);
+      const [from, to] = await Promise.all([read(query.from), read(query.to)]);
+      return context.json({ from: from.version, to: to.version, ...compareRevisions(from, to) });
+    },
+  );
+
+  const objectsQuery = pageQuery.extend({ revision });
+  route(
+    api,
+    {
+      method: 'get',
+      path: `${RELEASE}/objects`,
+      summary: "Tell how ready a revision's objects are",
+      request: { query: objectsQuery },
+      responses: { 200: json('The objects as they are now.', objectsSchema.extend({ continue: continueSchema })) },
+    },
+    async (context) => {
+      const { query, kube, read } = await open(context, objectsQuery);
+      const record = await read(query.revision);
+      const redactor = new Redactor(objectsOf(record));
+      const all = contentOfRecord({ ...record, hooks: [] }).objects.map(({ object }) => object);
+      const page = pageOf(config, query, all, {
+        keyOf: ({ apiVersion, kind, metadata }) => `${kind} ${metadata.name} ${metadata.namespace} ${apiVersion}`,
+        cost: 1,
+        spent: RECORD_REQUESTS + new Set(all.map(({ apiVersion }) => apiVersion)).size,
+      });
+      const health = await healthOf(kube, record.namespace, page.items, redactor);
+      return context.json({ revision: record.version, ...health, continue: page.continue });
+    },
+  );
+
+  const notesQuery = z.strictObject({ revision });
+  route(
+    api,
+    {
+      method: 'get',
+      path: `${RELEASE}/notes`,
+      summary: "Get a revision's notes",
+      request: { query: notesQuery },
+      responses: { 200: json('Empty if it has none.', z.object({ revision: z.int(), notes: z.string() })) },
+    },
+    async (context) => {
+      const { query, read } = await open(context, notesQuery);
+      const record = await read(query.revision);
+      const { notes } = record.info;
+      return context.json({ revision: record.version, notes: notes ? redactorOf(record).redact(String(notes)) : '' });
+    },
+  );
+}

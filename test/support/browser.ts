@@ -1,0 +1,49 @@
+import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import { test as base, expect } from 'vitest';
+import { findChromium } from '../sandbox/programs.ts';
+
+const executablePath = findChromium();
+/** No name resolves, so whatever Chromium tries by itself stays on this machine. */
+const ARGS = ['--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+
+if (!executablePath) console.warn("Skipping the dashboard's tests: there is no chromium on PATH.");
+
+type Visit = (url: string, options?: BrowserContextOptions) => Promise<Page>;
+
+/** `visit` opens a page. The test fails if it throws, breaks its content policy, or asks another origin for anything. */
+export const test = base
+  .extend<{ browser: Browser; visit: Visit }>({
+    browser: [
+      // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern.
+      async ({}, use) => {
+        const browser = await chromium.launch({ executablePath, args: ARGS });
+        await use(browser);
+        await browser.close();
+      },
+      { scope: 'file' },
+    ],
+    async visit({ browser }, use) {
+      const faults: string[] = [];
+      const pages: Page[] = [];
+      await use(async (url, options) => {
+        const page = await (await browser.newContext(options)).newPage();
+        pages.push(page);
+        page.setDefaultTimeout(60_000);
+        page.on('pageerror', (error) => faults.push(error.message));
+        page.on('dialog', (dialog) => faults.push(`a dialog: ${dialog.message()}`));
+        page.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
+        page.on('request', (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
+        await page.goto(url);
+        return page;
+      });
+      await Promise.all(pages.map((page) => page.context().close()));
+      expect(faults).toEqual([]);
+    },
+  })
+  .skipIf(!executablePath);
+
+export async function signIn(page: Page, token: string): Promise<Page> {
+  await page.getByLabel('Token').fill(token);
+  await page.keyboard.press('Enter');
+  return page;
+}
