@@ -83,6 +83,7 @@ export const diffSchema = z.object({
       action: z.enum(['create', 'update', 'delete']),
       ...objectShape,
       diff: text,
+      losesData: z.boolean(),
     }) satisfies z.ZodType<RevisionChange>,
   ),
   unchanged: z.int(),

@@ -94,14 +94,18 @@ export class Frame {
     );
   }
 
-  #steps({ nodes }: RunPicture): string[] {
+  #steps({ nodes, run }: RunPicture): string[] {
     const spans = nodes.flatMap((node) => node.spans);
     const lines: string[] = [];
     let used = Infinity;
     for (const step of STEPS) {
       const own = spans.filter((span) => span.step === step);
       if (own.length === 0) continue;
-      const state = stateOfAll(own.map((span) => span.state));
+      let state = stateOfAll(own.map((span) => span.state));
+      // One group may be done with a step that others have yet to come to.
+      if (state === 'started' && !own.some((span) => span.state === 'started')) {
+        state = run.finishedAt ? 'stopped' : step === run.step ? 'started' : 'not-started';
+      }
       const item = `  ${this.#painted(this.#mark(state), state === 'not-started' ? dim(step) : { text: step })}`;
       const width = step.length + 4;
       const fits = used + width <= this.#screen.columns;

@@ -20,7 +20,7 @@ export function indexes(targets: Placed[]): number[] {
 }
 
 /** Batches that can each be applied at once. A tier is split only where it holds a kind that another in it needs. */
-export function batchesOf(targets: Placed[]): Placed[][] {
+function batchesOf(targets: Placed[]): Placed[][] {
   const samples = new Map(targets.map((target) => [`${tierOf(target)}/${target.kind}`, target]));
   const depthOf = (target: Placed): number =>
     Math.max(

@@ -1,6 +1,6 @@
 import { DavitError } from '../errors.ts';
 import type { Unstructured } from '../kube/object.ts';
-import { keyOf, statedRef } from '../manifest/identity.ts';
+import { holdsData, keyOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
 import { Redactor } from '../manifest/masking.ts';
 import { diffOf } from '../observe/diff.ts';
 import { objectsWithSecrets } from './description.ts';
@@ -14,13 +14,15 @@ export interface RevisionChange {
   name: string;
   /** Unified, of the object as YAML, with no value of a Secret. */
   diff: string;
+  /** It drops a claim, volume, Namespace or CRD. */
+  losesData: boolean;
 }
 
 /** How the manifests and hooks of two revisions differ. The cluster's objects play no part. */
 export function compareRevisions(from: HelmRecord, to: HelmRecord): { changes: RevisionChange[]; unchanged: number } {
   const [older, newer] = [objectsOf(from), objectsOf(to)];
   const redactor = new Redactor([...older, ...newer]);
-  const refOf = (object: Unstructured): ReturnType<typeof statedRef> => {
+  const refOf = (object: Unstructured): ObjectRef => {
     const ref = statedRef(object);
     return { ...ref, namespace: ref.namespace === to.namespace ? undefined : ref.namespace };
   };
@@ -32,7 +34,7 @@ export function compareRevisions(from: HelmRecord, to: HelmRecord): { changes: R
     const diff = diffOf(before.get(key), after.get(key), redactor);
     const { kind, namespace = null, name } = refOf(object);
     const action = before.has(key) ? (after.has(key) ? 'update' : 'delete') : 'create';
-    return diff ? [{ action, kind, namespace, name, diff }] : [];
+    return diff ? [{ action, kind, namespace, name, diff, losesData: action === 'delete' && holdsData(object) }] : [];
   });
   return { changes, unchanged: all.size - changes.length };
 }

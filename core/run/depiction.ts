@@ -72,7 +72,17 @@ function draftsOf({ plan, progress, recoveryFrom = Infinity }: Stage, name: stri
     if (last && isSameBatch(last.first, operation)) last.ids.push(id);
     else batches.push({ first: operation, ids: [id] });
   }
-  return drafts;
+  return withoutShortcuts(drafts);
+}
+
+/** An edge says nothing new where a longer path leads to the same place. */
+function withoutShortcuts(drafts: Draft[]): Draft[] {
+  const ancestors: Set<number>[] = [];
+  return drafts.map((draft) => {
+    const indirect = new Set([...draft.after].flatMap((before) => [...(ancestors[before] ?? [])]));
+    ancestors.push(new Set([...indirect, ...draft.after]));
+    return { ...draft, after: new Set([...draft.after].filter((before) => !indirect.has(before))) };
+  });
 }
 
 function headingOf(operation: Operation, id: number, plan: Plan): Pick<Draft, 'name' | 'type'> & { key: string } {
@@ -80,7 +90,9 @@ function headingOf(operation: Operation, id: number, plan: Plan): Pick<Draft, 'n
   if (operation.type === 'hook')
     return { key: `${id}`, type: 'hook', name: plan.targets[operation.target]?.name ?? '' };
   if (group === undefined) return { key: step, type: 'step', name: step };
-  return { key: `${operation.since}/${group}`, type: 'group', name: group };
+  // Groups that are being deleted have no common timeout, which tells them apart.
+  const name = operation.since === undefined ? `prune ${group}` : group;
+  return { key: `${operation.since}/${group}`, type: 'group', name };
 }
 
 function isSameBatch(first: Operation, other: Operation): boolean {

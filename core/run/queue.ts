@@ -10,7 +10,7 @@ import { oldestFirst, type RunSummary } from './summary.ts';
  * The later run that makes a queued one pointless. A rollback does so to any, and a deploy to a deploy. So does any
  * change that has started first, which the queued run would otherwise undo.
  */
-export function supersederOf(run: RunSummary, all: RunSummary[]): RunSummary | undefined {
+function supersederOf(run: RunSummary, all: RunSummary[]): RunSummary | undefined {
   return all.find((other) => {
     if (oldestFirst(other, run) <= 0 || other.status === 'cancelled') return false;
     if (other.type === 'rollback' || (other.type === 'deploy' && run.type === 'deploy')) return true;

@@ -60,7 +60,7 @@ export async function shapeOf(type: ResourceType, { kube, once }: StrategyContex
 }
 
 /** By kind, for those that the server patches strategically. The document itself runs to megabytes. */
-export function shapesOf({ paths = {}, components }: OpenApiDocument, apiVersion: string): Map<string, Shape> {
+function shapesOf({ paths = {}, components }: OpenApiDocument, apiVersion: string): Map<string, Shape> {
   const schemas = components?.schemas ?? {};
   const strategic = Object.values(paths)
     .filter(({ patch }) => patch?.requestBody?.content?.['application/strategic-merge-patch+json'])

@@ -8,7 +8,7 @@ import { sandbox, uniqueName } from './cluster.ts';
 
 export const REGION = 'eu-west-1';
 export const EKS_NAME = 'production';
-export const SECRET_KEY = 'not-a-real-key';
+const SECRET_KEY = 'not-a-real-key';
 
 /** What Lambda would put in the environment, with keys that no account has. */
 export function awsEnvironment({ endpoint }: Aws): Record<string, string> {

@@ -9,15 +9,6 @@ const TOKEN = 'davit.token';
 /** Sent on `window` when the server no longer takes the token. */
 export const REFUSED = 'davit:refused';
 
-export class ApiError extends Error {
-  readonly code: string;
-
-  constructor(code: string, message: string) {
-    super(message);
-    this.code = code;
-  }
-}
-
 /** It is kept for this tab alone, and goes when the tab closes. */
 export function setToken(token: string | undefined): void {
   if (token) sessionStorage.setItem(TOKEN, token);
@@ -59,10 +50,10 @@ async function send<T>(path: string, request: RequestInit): Promise<T> {
   const url = location.origin + location.pathname.replace(/\/+$/, '') + path;
   const headers = { ...request.headers, Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` };
   const reply = await fetch(url, { ...request, headers, cache: 'no-store', redirect: 'error' }).catch(() => {
-    throw new ApiError('unreachable', 'the server cannot be reached');
+    throw new Error('the server cannot be reached');
   });
   const answer = await reply.json().catch(() => undefined);
   if (reply.ok && answer) return answer;
   if (reply.status === 401) dispatchEvent(new Event(REFUSED));
-  throw new ApiError(answer?.code ?? 'unexpected', answer?.detail ?? `the server answered ${reply.status}`);
+  throw new Error(answer?.detail ?? `the server answered ${reply.status}`);
 }

@@ -31,10 +31,11 @@ function App(): JSX.Element {
           </svg>
           Davit
         </a>
+        {caller.value && <span class="caller muted wide-only">Signed in as {caller.value.name}</span>}
         <ThemeChoice />
         {session === 'open' && (
           <button type="button" class="quiet" onClick={() => change('none')}>
-            Sign out <span class="wide-only">{caller.value?.name}</span>
+            Sign out
           </button>
         )}
       </header>

@@ -19,7 +19,7 @@ export type Place =
 /** Names have no other characters, and `..` in a request's path would reach another route. */
 const SEGMENT = /^[a-z0-9][a-z0-9.-]*$/;
 
-export function placeOf(fragment: string): Place {
+function placeOf(fragment: string): Place {
   const segments = fragment.replace(/^#/, '').split('/').filter(Boolean);
   const [page, cluster, namespace, name, wanted = 'objects', from, to] = segments;
   const tab = TABS.find((known) => known === wanted);

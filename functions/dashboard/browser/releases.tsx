@@ -72,7 +72,7 @@ function List({ releases, isFiltered }: { releases: Listed[]; isFiltered: boolea
     );
   }
   return (
-    <Table label="Releases" columns={['Release', 'Status', 'Revision', 'Updated', 'Last run', 'Drift']}>
+    <Table label="Releases" columns={['Release', 'Namespace', 'Status', 'Revision', 'Updated', 'Last run', 'Drift']}>
       {releases.map((release) => (
         <Row key={releasePath(release)} release={release} />
       ))}
@@ -100,9 +100,10 @@ function Row({ release }: { release: Listed }): JSX.Element {
   return (
     <tr ref={row}>
       <th scope="row">
-        <a href={releaseLink(release)}>{name}</a> <span class="muted">{namespace}</span>
+        <a href={releaseLink(release)}>{name}</a>
       </th>
-      <td data-label="Status">
+      <td data-label="Namespace">{namespace}</td>
+      <td>
         <Badge state={status} />
       </td>
       <td data-label="Revision">{revision}</td>

@@ -142,7 +142,7 @@ test('rollback, reconcile and cancel happen only once confirmed, and by keyboard
   const countRuns = async () => (await ask('GET', `${releasePath(namespace)}/runs`)).runs.length;
 
   await choose('Roll back');
-  await shows(page.getByRole('dialog', { name: 'Roll shop back to revision 1?' }), 'PersistentVolumeClaim');
+  await shows(page.getByRole('dialog', { name: 'Roll shop back to revision 1?' }), 'keep PersistentVolumeClaim data');
   expect(await focused()).toBe('Go back');
   await page.keyboard.press('Escape');
   await page.locator('dialog').waitFor({ state: 'detached' });

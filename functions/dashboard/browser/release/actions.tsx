@@ -50,7 +50,10 @@ function Differences({ release, to }: { release: Release; to: number }): JSX.Ele
         changes.length > 0 ? (
           <>
             <h3>From revision {release.revision}, these differ:</h3>
-            <Changes changes={changes} home={release.namespace} />
+            <Changes
+              changes={changes.map((change) => (change.losesData ? { ...change, action: 'keep' } : change))}
+              home={release.namespace}
+            />
           </>
         ) : (
           <p>Its manifest is the same as that of revision {release.revision}.</p>

@@ -1,27 +1,35 @@
 import type { JSX } from 'preact';
 import { formatElapsed } from '../../../../core/clock.ts';
-import type { RunNode } from '../../../../core/run/picture.ts';
+import { elapsedIn, type RunNode, type Span } from '../../../../core/run/picture.ts';
 import { toneOf } from '../parts/badge.tsx';
 
+/** A row for each node that has begun, which names the span that took longest. */
 export function Timeline({ nodes, start, end }: { nodes: RunNode[]; start: number; end: number }): JSX.Element {
-  const rows = nodes.flatMap((node) =>
-    node.spans.flatMap(({ name, state, startedAt: from, endedAt }) =>
-      from === null ? [] : [{ owner: node.name, name, state, from, to: endedAt ?? end }],
-    ),
-  );
-  const whole = Math.max(end, ...rows.map(({ to }) => to)) - start || 1;
-  const share = (milliseconds: number): string => `${(100 * Math.max(0, milliseconds)) / whole}%`;
+  const lengthOf = (span: Span): number => elapsedIn([span], end);
+  const share = (milliseconds: number): string =>
+    `${Math.min(100, (100 * Math.max(0, milliseconds)) / (end - start || 1))}%`;
+  const rows = nodes
+    .map(({ name, spans }) => ({ name, spans: spans.filter(({ startedAt }) => startedAt !== null) }))
+    .filter(({ spans }) => spans.length > 0);
   return (
     <ol class="card timeline" aria-label="Timeline">
-      {rows.map(({ owner, name, state, from, to }, index) => (
+      {rows.map(({ name, spans }, index) => (
         <li key={index}>
           <span class="label">
-            <strong>{owner}</strong> <span class="muted">{name}</span>
+            <strong>{name}</strong>{' '}
+            <span class="muted">{spans.toSorted((a, b) => lengthOf(b) - lengthOf(a))[0]?.name}</span>
           </span>
-          <span class="track" title={`${state}, from ${formatElapsed(from - start)}`}>
-            <span class={toneOf(state)} style={{ left: share(from - start), width: share(to - from) }} />
+          <span class="track">
+            {spans.map((span, at) => (
+              <span
+                key={at}
+                class={toneOf(span.state)}
+                title={`${span.name}: ${span.state}, ${formatElapsed(lengthOf(span))}`}
+                style={{ left: share((span.startedAt ?? start) - start), width: share(lengthOf(span)) }}
+              />
+            ))}
           </span>
-          <span class="took">{formatElapsed(to - from)}</span>
+          <span class="took">{formatElapsed(elapsedIn(spans, end))}</span>
         </li>
       ))}
     </ol>
