@@ -8,8 +8,12 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 const MAX_INFLATED_BYTES = 256 * 1024 * 1024;
 
 export async function gzip(text: string): Promise<Bytes> {
+  const { readable, writable } = new CompressionStream('gzip');
+  // On Node, piping from a Blob costs more than compressing a small value does. The reader gets any error.
+  const writer = writable.getWriter();
+  void Promise.allSettled([writer.write(new TextEncoder().encode(text)), writer.close()]);
   const parts: Bytes[] = [];
-  for await (const part of through(new CompressionStream('gzip'), [new TextEncoder().encode(text)])) parts.push(part);
+  for await (const part of readable) parts.push(part);
   return concatBytes(...parts) as Bytes;
 }
 
@@ -20,19 +24,12 @@ export async function gunzip(parts: Uint8Array[], maxBytes: number = MAX_INFLATE
 export async function inflate(parts: Uint8Array[], maxBytes: number): Promise<Blob> {
   const inflated: Bytes[] = [];
   let size = 0;
-  for await (const part of through(new DecompressionStream('gzip'), parts)) {
+  for await (const part of new Blob(parts as Bytes[]).stream().pipeThrough(new DecompressionStream('gzip'))) {
     size += part.length;
     if (size > maxBytes) throw new DavitError('limit-exceeded', `it inflates past the limit of ${maxBytes >> 20} MiB`);
     inflated.push(part);
   }
   return new Blob(inflated);
-}
-
-/** On Node, piping from a Blob costs more than compressing a small value does. The reader gets any error. */
-function through({ readable, writable }: CompressionStream, parts: Uint8Array[]): ReadableStream<Bytes> {
-  const writer = writable.getWriter();
-  void Promise.allSettled([...parts.map((part) => writer.write(part as Bytes)), writer.close()]);
-  return readable;
 }
 
 /** 128 bits of SHA-256, in hex. */

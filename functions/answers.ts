@@ -83,7 +83,6 @@ export const diffSchema = z.object({
       action: z.enum(['create', 'update', 'delete']),
       ...objectShape,
       diff: text,
-      losesData: z.boolean(),
     }) satisfies z.ZodType<RevisionChange>,
   ),
   unchanged: z.int(),
@@ -94,7 +93,7 @@ export const objectsSchema = z.object({
   objects: z.array(
     z.object({
       ...objectShape,
-      state: z.enum(['ready', 'pending', 'failed', 'missing']),
+      state: z.enum(['ready', 'pending', 'failed', 'missing', 'idle']),
       reason: text,
     }) satisfies z.ZodType<ObjectHealth>,
   ),

@@ -7,12 +7,12 @@ import { Part } from '../core/run/part.ts';
 import { driftSchema, planSchema, renderingSchema } from './answers.ts';
 import { checkGranted, releaseOf } from './auth/scope.ts';
 import { runOptionsOf } from './input/run-options.ts';
-import { settingsQuerySchema } from './input/schemas.ts';
+import { settingsQuerySchema, settingsSchema } from './input/schemas.ts';
 import { SETTINGS_OF } from './input/settings.ts';
 import { continueSchema } from './paging.ts';
-import { readQuery } from './request.ts';
+import { readJson, readQuery } from './request.ts';
 import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
-import { DEPLOY_BODY, readDeploy } from './submission.ts';
+import { DEPLOY_BODY, readDeploy, rollbackTarget } from './submission.ts';
 
 const DEPLOY = { verb: 'deploy' } as const;
 const partQuery = z.strictObject({ continue: z.string().optional() });
@@ -40,6 +40,27 @@ export function rehearsalRoutes(api: Api, config: AppConfig): void {
       // The diff would show objects that are no part of the release.
       if (options.takeOwnership) checkGranted(caller, 'deploy', release.cluster, release.namespace);
       const request = { release, goal: DEPLOY, bundle, options, startedBy: caller.name };
+      const { record: _, ...view } = await engine.preview(request, { check: 'server', part });
+      return context.json({ ...view, continue: await part.token() });
+    },
+  );
+
+  const rollbackBody = z.strictObject({ to: rollbackTarget, options: settingsSchema(SETTINGS_OF.rollback).optional() });
+  route(
+    api,
+    {
+      method: 'post',
+      path: `${RELEASE}/rollback/plan`,
+      summary: 'Show what a rollback would do',
+      request: { query: partQuery, body: json('It may be left out.', rollbackBody) },
+      responses: { 200: json('The plan, or a part of it.', planSchema.extend({ continue: continueSchema })) },
+    },
+    async (context) => {
+      const release = releaseOf(config, context, 'deploy');
+      const part = await Part.continuing(limits(), readQuery(context.req, partQuery).continue);
+      const { to, options: settings = {} } = await readJson(config, context.req, rollbackBody);
+      const options = runOptionsOf(settings, String, 'rollback');
+      const request = { release, goal: { verb: 'rollback', to }, options, startedBy: '' } as const;
       const { record: _, ...view } = await engine.preview(request, { check: 'server', part });
       return context.json({ ...view, continue: await part.token() });
     },

@@ -7,7 +7,7 @@ import { settingsQuerySchema, settingsSchema } from './input/schemas.ts';
 import { SETTINGS_OF, type Settings } from './input/settings.ts';
 import { readJson, readQuery } from './request.ts';
 import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
-import { ACCEPTED, accept, DEPLOY_BODY, driverSchema, keyHeader, readDeploy } from './submission.ts';
+import { ACCEPTED, accept, DEPLOY_BODY, driverSchema, keyHeader, readDeploy, rollbackTarget } from './submission.ts';
 
 const names = z.array(z.string()).optional();
 
@@ -55,8 +55,7 @@ export function releaseRoutes(api: Api, config: AppConfig): void {
     },
   );
 
-  const to = z.union([z.int().positive(), z.literal('last-good')]).optional();
-  verbRoute(api, config, 'rollback', 'Roll back, by default to the revision before the last', { to });
+  verbRoute(api, config, 'rollback', 'Roll back, by default to the revision before the last', { to: rollbackTarget });
   verbRoute(api, config, 'test', 'Run the test hooks', { only: names, skip: names });
   verbRoute(api, config, 'reconcile', 'Correct drift', {});
 }

@@ -1,10 +1,9 @@
 import type { Context } from 'hono';
 import * as z from 'zod';
 import type { KubeClient } from '../core/kube/client.ts';
-import { Redactor } from '../core/manifest/masking.ts';
-import { compareRevisions, objectsOf } from '../core/release/comparison.ts';
+import { compareRevisions } from '../core/release/comparison.ts';
 import { contentOfRecord } from '../core/release/content.ts';
-import { redactorOf } from '../core/release/description.ts';
+import { redactorOf, requireObjects } from '../core/release/description.ts';
 import { healthOf } from '../core/release/health.ts';
 import { readRevision } from '../core/release/listing.ts';
 import type { HelmRecord } from '../core/release/record.ts';
@@ -15,8 +14,8 @@ import { continueSchema, pageOf, pageQuery } from './paging.ts';
 import { readQuery } from './request.ts';
 import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
 
-/** The history, and a record that is in several Secrets. */
-const RECORD_REQUESTS = 4;
+/** The history, a record that is in several Secrets, and the release's own Secrets. */
+const RECORD_REQUESTS = 5;
 
 const number = z.coerce.number().int().positive();
 const revision = number.optional().describe('By default the newest.');
@@ -65,14 +64,14 @@ export function revisionRoutes(api: Api, config: AppConfig): void {
     async (context) => {
       const { query, kube, read } = await open(context, objectsQuery);
       const record = await read(query.revision);
-      const redactor = new Redactor(objectsOf(record));
-      const all = contentOfRecord({ ...record, hooks: [] }).objects.map(({ object }) => object);
-      const page = pageOf(config, query, all, {
+      const all = requireObjects(record);
+      const objects = contentOfRecord({ ...record, hooks: [] }).objects.map(({ object }) => object);
+      const page = pageOf(config, query, objects, {
         keyOf: ({ apiVersion, kind, metadata }) => `${kind} ${metadata.name} ${metadata.namespace} ${apiVersion}`,
         cost: 1,
         spent: RECORD_REQUESTS + new Set(all.map(({ apiVersion }) => apiVersion)).size,
       });
-      const health = await healthOf(kube, record.namespace, page.items, redactor);
+      const health = await healthOf(kube, record.namespace, { some: page.items, all });
       return context.json({ revision: record.version, ...health, continue: page.continue });
     },
   );

@@ -12,6 +12,8 @@ import { KUBECTL_SCHEMA } from './yaml-schema.ts';
 
 const MASK = '[redacted]';
 const WITHHELD = '# This document is withheld: it cannot be read, so it may hold a Secret.\n';
+/** `spec` and `status` are those of a custom resource that is also called Secret. */
+const OPEN_FIELDS = ['apiVersion', 'kind', 'metadata', 'type', 'immutable', 'spec', 'status'];
 /** How Go prints bytes, as the API server does when it refuses a value of a Secret. */
 const GO_BYTES = /(?<=\[\](?:byte|uint8)\{)0x[\da-fx, ]+/g;
 
@@ -53,10 +55,16 @@ export class Redactor {
   }
 }
 
+/** Those of a Secret that hold values. A misspelt `stringData` does too, and a failed revision's record keeps it. */
+export function secretFieldsOf(secret: JsonMap): string[] {
+  return Object.keys(secret).filter((field) => !OPEN_FIELDS.includes(field));
+}
+
 function valuesOf(secret: Unstructured): string[] {
+  const others = secretFieldsOf(secret).filter((field) => field !== 'data');
   return [
     ...leavesOf(secret.data).flatMap((encoded) => [encoded, ...withEmbedded(textOfBase64(encoded) ?? '')]),
-    ...leavesOf(secret.stringData).flatMap((plain) => [base64OfText(plain), ...withEmbedded(plain)]),
+    ...leavesOf(others.map((field) => secret[field])).flatMap((plain) => [base64OfText(plain), ...withEmbedded(plain)]),
   ];
 }
 
@@ -111,7 +119,7 @@ export function maskObject<Masked extends JsonMap>(object: Masked): Masked {
   }
   if (object.kind !== 'Secret') return object;
   const secret: JsonMap = { ...object };
-  for (const field of ['data', 'stringData']) if (field in secret) secret[field] = maskValues(secret[field]);
+  for (const field of secretFieldsOf(secret)) secret[field] = maskValues(secret[field]);
   const annotations = valueAt(object, 'metadata', 'annotations');
   if (isMap(object.metadata) && isMap(annotations) && LAST_APPLIED in annotations) {
     secret.metadata = { ...object.metadata, annotations: { ...annotations, [LAST_APPLIED]: MASK } };

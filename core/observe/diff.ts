@@ -2,7 +2,7 @@ import { structuredPatch } from 'diff';
 import { dump } from 'js-yaml';
 import { isMap, type JsonMap, valueAt } from '../json.ts';
 import type { Unstructured } from '../kube/object.ts';
-import type { Redactor } from '../manifest/masking.ts';
+import { type Redactor, secretFieldsOf } from '../manifest/masking.ts';
 import { LAST_APPLIED } from '../manifest/server-fields.ts';
 import { KUBECTL_SCHEMA } from '../manifest/yaml-schema.ts';
 
@@ -36,7 +36,7 @@ function textOf(object: Unstructured | undefined, other: Unstructured | undefine
   metadata.annotations = without(metadata.annotations, [LAST_APPLIED]);
   if (Object.keys(metadata.annotations as JsonMap).length === 0) delete metadata.annotations;
   shown.metadata = metadata;
-  for (const field of object.kind === 'Secret' ? ['data', 'stringData'] : []) {
+  for (const field of object.kind === 'Secret' ? secretFieldsOf(shown) : []) {
     if (shown[field] === undefined) continue;
     const mask = ([key, value]: [string, unknown]): [string, string] => {
       const theirs = valueAt(other, field, key);

@@ -61,6 +61,11 @@ export type Operation = Action & {
 
 export type OperationOf<Type extends Action['type']> = Extract<Operation, { type: Type }>;
 
+/** Groups that are being deleted have no common timeout, which tells them apart. */
+export function deploysGroup(operation: Operation): operation is Operation & { group: string; since: number } {
+  return operation.group !== undefined && operation.since !== undefined;
+}
+
 /** Takes a release to its next revision. It names objects and holds none of their content. */
 export interface Plan {
   version: 1;

@@ -119,3 +119,11 @@ export function objectsWithSecrets(record: HelmRecord): Unstructured[] | undefin
     throw error;
   }
 }
+
+/** Nothing of a revision is shown unless all of its Secrets are known. */
+export function requireObjects(record: HelmRecord): Unstructured[] {
+  const objects = objectsWithSecrets(record);
+  if (objects) return objects;
+  const message = `the manifest of revision ${record.version} cannot be read whole, so its Secrets could not be masked`;
+  throw new DavitError('unreadable-revision', message);
+}

@@ -1,41 +1,68 @@
+import { valueAt } from '../json.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Unstructured } from '../kube/object.ts';
-import { type ObjectRef, statedRef } from '../manifest/identity.ts';
-import type { Redactor } from '../manifest/masking.ts';
+import { SECRETS } from '../kube/types.ts';
+import { groupKind, type ObjectRef, statedRef } from '../manifest/identity.ts';
+import { Redactor } from '../manifest/masking.ts';
 import { judgeCustom } from '../readiness/custom.ts';
 import { judge } from '../readiness/status.ts';
 import { LiveObjects } from './resources.ts';
+
+const WITHHELD = "[withheld: the release's Secrets cannot be read, so their values cannot be masked]";
 
 export interface ObjectHealth {
   kind: string;
   namespace: string | null;
   name: string;
-  state: 'ready' | 'pending' | 'failed' | 'missing';
+  /** `idle` is paused or suspended, and so would not be waited for. */
+  state: 'ready' | 'pending' | 'failed' | 'missing' | 'idle';
   reason: string;
 }
 
-/** How ready the objects of a manifest are now, as a deploy would judge them. Missing ones come first. */
+/** How ready `some` of a revision's objects are now. `all` has its hooks too. Missing ones come first. */
 export async function healthOf(
   kube: KubeClient,
   namespace: string,
-  objects: Unstructured[],
-  redactor: Redactor,
+  { some, all }: Record<'some' | 'all', Unstructured[]>,
 ): Promise<{ objects: ObjectHealth[]; warnings: string[] }> {
-  const entry = ({ kind, namespace, name }: ObjectRef, state: ObjectHealth['state'], reason: string): ObjectHealth => ({
+  const live = new LiveObjects(kube, namespace);
+  // A reason can quote a status, and that the live value of any of the release's Secrets.
+  const secrets = all.filter((object) => groupKind(object) === 'Secret').map(statedRef);
+  const readSecrets = (place: string): Promise<Unstructured[] | undefined> =>
+    live.optional(`the Secrets of namespace ${place}`, async () => {
+      const found = await kube
+        .resource<Unstructured>(SECRETS, place)
+        .listAll({ labelSelector: 'app.kubernetes.io/managed-by=Helm' });
+      return found.filter(({ metadata }) => secrets.some(({ name }) => name === metadata.name));
+    });
+  const missing: ObjectRef[] = [];
+  const [rows, ...lists] = await Promise.all([
+    live.read(some, (ref) => missing.push(ref)),
+    ...[...new Set(secrets.map((secret) => secret.namespace ?? namespace))].map(readSecrets),
+  ]);
+  const found = rows.map(({ object }) => object);
+  const redactor = new Redactor([...all, ...found, ...lists.flatMap((list) => list ?? [])]);
+  const entry = ({ kind, namespace, name }: ObjectRef, { state, reason }: Judgement): ObjectHealth => ({
     kind,
     namespace: namespace ?? null,
     name,
     state,
-    reason: redactor.redact(reason),
+    reason: lists.includes(undefined) ? WITHHELD : redactor.redact(reason),
   });
-  const live = new LiveObjects(kube, namespace);
-  const missing: ObjectHealth[] = [];
-  const rows = await live.read(objects, (ref) => missing.push(entry(ref, 'missing', 'it does not exist')));
-  // A reason can quote a status, and that a Secret's live value.
-  redactor.add(rows.map(({ object }) => object));
-  const found = rows.map(({ object }) => {
-    const { state, reason } = judgeCustom(object) ?? judge(object, { waitForJobs: true });
-    return entry(statedRef(object), state, reason);
-  });
-  return { objects: [...missing, ...found], warnings: live.warnings };
+  return {
+    objects: [
+      ...missing.map((ref) => entry(ref, { state: 'missing', reason: 'it does not exist' })),
+      ...found.map((object) => entry(statedRef(object), judgementOf(object))),
+    ],
+    warnings: live.warnings,
+  };
+}
+
+type Judgement = Pick<ObjectHealth, 'state' | 'reason'>;
+
+/** What a deploy does not wait for is not ready for all that. */
+function judgementOf(object: Unstructured): Judgement {
+  const { state, reason, skipped } = judgeCustom(object) ?? judge(object, { waitForJobs: true });
+  if (!skipped) return { state, reason };
+  return { state: valueAt(object, 'status', 'phase') === 'Failed' ? 'failed' : 'idle', reason };
 }

@@ -1,5 +1,5 @@
 import type { Clock } from '../clock.ts';
-import type { Operation, Plan } from '../plan/plan.ts';
+import { deploysGroup, type Operation, type Plan } from '../plan/plan.ts';
 import { type RunNode, type RunPicture, type Span, stateOfAll } from './picture.ts';
 import { currentStage, isFinished, type Progress, type Run, type Stage } from './run.ts';
 import { viewOf } from './view.ts';
@@ -11,7 +11,7 @@ interface Batch {
 
 type Draft = Pick<RunNode, 'name' | 'type'> & { after: Set<number>; batches: Batch[] };
 
-/** These take no time worth showing. */
+/** These take no time worth showing, and are shown only if they fail. */
 const UNSEEN: Operation['type'][] = ['join', 'start-group', 'check-history', 'survey', 'delete-hook'];
 const VERBS = { apply: 'Apply', delete: 'Delete', validate: 'Check' };
 const AWAITED = { ready: 'Wait for', gone: 'Wait for the end of', idle: 'Look for earlier' };
@@ -19,7 +19,12 @@ const AWAITED = { ready: 'Wait for', gone: 'Wait for the end of', idle: 'Look fo
 export function pictureOf(run: Run, clock: Clock): RunPicture {
   const nodes: RunNode[] = [];
   for (const stage of run.stages) nodes.push(...nodesOf(run, stage, nodes));
-  return { run: viewOf(run), now: clock.now(), nodes, objects: countObjects(currentStage(run)) };
+  return {
+    run: viewOf(run),
+    now: clock.now(),
+    nodes,
+    objects: countObjects(isFinished(run.status) ? run.stages[0] : currentStage(run)),
+  };
 }
 
 /** A later stage undoes the first, and so all of it is the step `recover`. */
@@ -49,13 +54,16 @@ function draftsOf({ plan, progress, recoveryFrom = Infinity }: Stage, name: stri
   /** By operation, the drafts that stand for it. */
   const reach: number[][] = [];
   const brokenOff = (): number[] => {
-    const open = Object.keys(progress).filter((id) => progress[Number(id)]?.state !== 'done');
-    return (open.length > 0 ? open : Object.keys(progress).slice(-1)).flatMap((id) => reach[Number(id)] ?? []);
+    const begun = Object.keys(progress)
+      .map(Number)
+      .filter((id) => id < recoveryFrom);
+    const open = begun.filter((id) => progress[id]?.state !== 'done');
+    return (open.length > 0 ? open : begun.slice(-1)).flatMap((id) => reach[id] ?? []);
   };
   for (const [id, operation] of plan?.operations.entries() ?? []) {
     const before = operation.after.flatMap((other) => reach[other] ?? []);
     const sources = new Set(before.length > 0 ? before : id >= recoveryFrom ? brokenOff() : []);
-    if (UNSEEN.includes(operation.type)) {
+    if (UNSEEN.includes(operation.type) && progress[id]?.state !== 'failed') {
       reach[id] = [...sources];
       continue;
     }
@@ -90,8 +98,7 @@ function headingOf(operation: Operation, id: number, plan: Plan): Pick<Draft, 'n
   if (operation.type === 'hook')
     return { key: `${id}`, type: 'hook', name: plan.targets[operation.target]?.name ?? '' };
   if (group === undefined) return { key: step, type: 'step', name: step };
-  // Groups that are being deleted have no common timeout, which tells them apart.
-  const name = operation.since === undefined ? `prune ${group}` : group;
+  const name = deploysGroup(operation) ? group : `prune ${group}`;
   return { key: `${operation.since}/${group}`, type: 'group', name };
 }
 
@@ -105,7 +112,7 @@ function targetsOf(operation: Operation): number[] {
 }
 
 function planningOf(run: Run, { plan, failed }: Stage, startedAt: number): Span {
-  const unplanned = failed ? 'failed' : isFinished(run.status) ? 'stopped' : 'started';
+  const unplanned = failed && !run.stopped ? 'failed' : isFinished(run.status) ? 'stopped' : 'started';
   const endedAt = plan?.plannedAt ?? run.finishedAt;
   return {
     name: 'Queue and compare',
@@ -138,7 +145,8 @@ function isOver(run: Run, { recoveryFrom = -1 }: Stage, operation: number): bool
 function batchName({ operations, targets }: Plan, { first, ids }: Batch): string {
   const all = ids.flatMap((id) => targetsOf(operations[id] as Operation).flatMap((index) => targets[index] ?? []));
   const [one] = all;
-  if (!one) return 'Write the records';
+  if (!one)
+    return first.type === 'await' ? 'Wait' : UNSEEN.includes(first.type) ? 'Check the release' : 'Write the records';
   const what = all.length === 1 ? `${one.kind} ${one.name}` : `${all.length} objects`;
   if (first.type === 'hook') return `Run ${first.event} ${one.kind}`;
   return `${first.type === 'await' ? AWAITED[first.until] : VERBS[first.type as keyof typeof VERBS]} ${what}`;

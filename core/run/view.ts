@@ -1,5 +1,5 @@
 import { nameOf } from '../manifest/identity.ts';
-import type { Step, Target } from '../plan/plan.ts';
+import { deploysGroup, type Step, type Target } from '../plan/plan.ts';
 import {
   type ChangeAction,
   currentStage,
@@ -110,9 +110,9 @@ export function changeOf(action: ChangeAction, { kind, namespace, name }: Target
 
 export function groupsOf({ plan, progress }: Stage): GroupView[] {
   const states = new Map<string, (Progress['state'] | undefined)[]>();
-  for (const [id, { group, since }] of plan?.operations.entries() ?? []) {
-    // Groups that are being deleted have no common timeout, which tells them apart.
-    if (group === undefined || since === undefined) continue;
+  for (const [id, operation] of plan?.operations.entries() ?? []) {
+    if (!deploysGroup(operation)) continue;
+    const { group } = operation;
     if (!states.get(group)?.push(progress[id]?.state)) states.set(group, [progress[id]?.state]);
   }
   return [...states].map(([name, own]): GroupView => {

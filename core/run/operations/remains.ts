@@ -27,9 +27,11 @@ export async function noteRemains(
   for (const crd of crds ?? []) workspace.warn(`${nameOf(crd)} remains: a chart's crds/ are never deleted`);
   const deleted = new Set(plan.targets.filter((target) => target.role === 'leftover').map(keyOf));
   // Nothing depends on these reads, so they take what the budget has left and may be refused.
-  await settleAll([noteClaims(workspace, content), noteHooks(workspace, content, deleted)]).catch((error: unknown) => {
-    if (!isRefusal(error) && workspace.budget.remaining > 0) throw error;
-  });
+  await settleAll([noteClaims(workspace, content), warnOfHooks(workspace, content, deleted)]).catch(
+    (error: unknown) => {
+      if (!isRefusal(error) && workspace.budget.remaining > 0) throw error;
+    },
+  );
 }
 
 async function noteClaims(workspace: Workspace, { objects }: Content): Promise<void> {
@@ -51,7 +53,7 @@ async function noteClaims(workspace: Workspace, { objects }: Content): Promise<v
   }
 }
 
-async function noteHooks(workspace: Workspace, { hooks }: Content, deleted: Set<string>): Promise<void> {
+async function warnOfHooks(workspace: Workspace, { hooks }: Content, deleted: Set<string>): Promise<void> {
   const { kinds, release, budget } = workspace;
   const stated = hooks
     .filter((hook) => !hook.deletePolicies.includes('hook-succeeded'))

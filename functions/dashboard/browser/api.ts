@@ -4,6 +4,7 @@ import type { Address } from './places.ts';
 
 export type Caller = z.infer<typeof callerSchema>;
 export type Release = z.infer<typeof releaseSchema>;
+type Query = Record<string, string>;
 
 const TOKEN = 'davit.token';
 /** Sent on `window` when the server no longer takes the token. */
@@ -28,26 +29,33 @@ export function runPath(id: string): string {
   return `/v1/runs/${encodeURIComponent(id)}`;
 }
 
-export function get<T>(path: string, query: Record<string, string> = {}): Promise<T> {
-  const search = String(new URLSearchParams(query));
-  return send(search ? `${path}?${search}` : path, {});
+export function get<T>(path: string, query: Query = {}): Promise<T> {
+  return send(path, query, {});
 }
 
-/** Every part of an answer that comes in parts. */
-export async function getParts<T>(path: string, query: Record<string, string> = {}): Promise<T[]> {
-  const { continue: token, ...part } = await get<T & { continue: string | null }>(path, query);
-  return [part as T, ...(token ? await getParts<T>(path, { ...query, continue: token }) : [])];
+/** Every part of an answer that comes in parts. With a body, it is asked for by POST. */
+export async function getParts<T>(path: string, query: Query = {}, body?: object): Promise<T[]> {
+  const { continue: token, ...part } = await send<T & { continue: string | null }>(
+    path,
+    query,
+    body ? posting(body) : {},
+  );
+  return [part as T, ...(token ? await getParts<T>(path, { ...query, continue: token }, body) : [])];
 }
 
 /** With the same key, a second try after a lost reply starts no second run. */
 export function post<T>(path: string, key: string, body: object = {}): Promise<T> {
-  const headers = { 'Content-Type': 'application/json', 'Idempotency-Key': key };
-  return send(path, { method: 'POST', headers, body: JSON.stringify(body) });
+  return send(path, {}, posting(body, { 'Idempotency-Key': key }));
 }
 
-async function send<T>(path: string, request: RequestInit): Promise<T> {
+function posting(body: object, headers: Record<string, string> = {}): RequestInit {
+  return { method: 'POST', headers: { ...headers, 'Content-Type': 'application/json' }, body: JSON.stringify(body) };
+}
+
+async function send<T>(path: string, query: Query, request: RequestInit): Promise<T> {
   // The app may be mounted under a prefix.
-  const url = location.origin + location.pathname.replace(/\/+$/, '') + path;
+  const url = new URL(location.origin + location.pathname.replace(/\/+$/, '') + path);
+  url.search = String(new URLSearchParams(query));
   const headers = { ...request.headers, Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` };
   const reply = await fetch(url, { ...request, headers, cache: 'no-store', redirect: 'error' }).catch(() => {
     throw new Error('the server cannot be reached');

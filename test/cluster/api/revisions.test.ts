@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
-import { freshNamespace } from '../../support/cluster.ts';
+import { api, freshNamespace } from '../../support/cluster.ts';
 import { helm, ok } from '../../support/commands.ts';
 import { chartOf, manifestOf } from '../../support/files.ts';
-import { configMap, deployment, grouped, hook, job, secret } from '../../support/objects.ts';
+import { historyOf } from '../../support/history.ts';
+import { configMap, deployment, grouped, hook, job, pathOf, pod, secret, service } from '../../support/objects.ts';
 import { expectProblem, releasePath, serviceOf } from '../../support/server.ts';
+import { until } from '../../support/until.ts';
 
 async function scene(parts = {}) {
   const namespace = await freshNamespace();
@@ -42,6 +44,45 @@ test('objects come in pages that keep to the budget, each with its readiness', a
   }
   expect(found.map(({ name }) => name).sort()).toEqual(objects.map(({ metadata }) => metadata.name).sort());
   expect(found.filter(({ state }) => state !== 'ready')).toMatchObject([{ name: 'web', state: 'pending' }]);
+});
+
+test('a diff tells hooks of one name apart, and masks a misspelt field of a Secret', async () => {
+  const { path, ask, finish } = await scene();
+  const put = async (key: string) => {
+    const hooks = [hook(configMap('h', { key }), 'test'), hook(configMap('h'), 'pre-delete')];
+    const objects = [...hooks, { ...secret('login', {}), stringdata: { key: `sesame-${key}` } }];
+    await finish(await ask('PUT', path, { objects }));
+  };
+  await put('one');
+  await put('two');
+  const { changes, unchanged } = await ask('GET', `${path}/diff?from=1&to=2`);
+  expect([changes.map(({ name }) => name).sort(), unchanged]).toEqual([['h', 'login'], 1]);
+  expect(JSON.stringify(changes)).not.toContain('sesame');
+});
+
+test("a failed Pod is not ready, and no reason shows the live value of another page's Secret", async () => {
+  const { namespace, path, ask, finish } = await scene();
+  const objects = [
+    deployment('web', { spec: { paused: true } }),
+    pod('once', { outcome: 'fail' }),
+    secret('login', {}),
+  ];
+  await finish(await ask('PUT', `${path}?wait=hookOnly`, { objects }));
+  await until(async () => (await api.get(pathOf(objects[1], namespace))).status.phase === 'Failed');
+  expect((await ask('GET', `${path}/objects`)).objects.map(({ state }) => state)).toEqual(['idle', 'failed', 'ready']);
+  await api.patch(pathOf(objects[2], namespace), { stringData: { key: 'is paused' } });
+  expect((await ask('GET', `${path}/objects?limit=1`)).objects).toMatchObject([{ reason: 'it [redacted]' }]);
+});
+
+test("a rollback's plan has what a failed revision left to prune, and writes nothing", async () => {
+  const { namespace, path, ask, call, deploy } = await scene();
+  await deploy(path, configMap('a'));
+  await deploy(path, configMap('a'), configMap('extra'));
+  await deploy(path, configMap('a'), service('refused', 99999));
+  const { changes } = await ask('POST', `${path}/rollback/plan`, { json: { to: 1 } });
+  expect(changes).toMatchObject([{ action: 'delete', name: 'extra' }]);
+  expect(await historyOf(namespace, 'shop')).toEqual(['1 superseded', '2 deployed', '3 failed']);
+  await expectProblem(await call('POST', `${path}/rollback/plan`, { json: { to: 9 } }), 404, '9');
 });
 
 test("a run's graph has its hooks, groups, failure and rollback, in order and in time", async () => {

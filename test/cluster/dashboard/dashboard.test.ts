@@ -135,7 +135,7 @@ test('rollback, reconcile and cancel happen only once confirmed, and by keyboard
   const page = await signIn(await visit(`${release}/history`), TOKEN);
   const focused = () => page.evaluate(() => document.activeElement?.textContent);
   const choose = async (name: string) => {
-    await page.getByRole('button', { name, exact: true }).waitFor();
+    await page.getByRole('button', { name, exact: true, disabled: false }).waitFor();
     for (let tabs = 0; tabs < 30 && (await focused()) !== name; tabs++) await page.keyboard.press('Tab');
     await page.keyboard.press('Enter');
   };

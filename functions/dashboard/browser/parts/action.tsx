@@ -4,6 +4,8 @@ import { coversNamespace } from '../../../../core/release/namespaces.ts';
 import type { RunView } from '../../../../core/run/view.ts';
 import { type Caller, post } from '../api.ts';
 import { runLink } from '../places.ts';
+import { useReading } from '../reading.ts';
+import { Loaded } from './states.tsx';
 
 interface Props {
   label: string;
@@ -12,6 +14,8 @@ interface Props {
   answer: string;
   path: string;
   body?: object;
+  /** Finds out what it would do. Until that is shown, it cannot be confirmed. */
+  preview?(): Promise<JSX.Element>;
   onDone?(): void;
   children: ComponentChildren;
 }
@@ -36,11 +40,12 @@ export function Action(props: Props): JSX.Element {
 }
 
 function Confirmation(props: Props & { onClose(): void }): JSX.Element {
-  const { question, answer, path, body, onDone, onClose, children } = props;
+  const { question, answer, path, body, preview, onDone, onClose, children } = props;
   const [dialog, safe] = [useRef<HTMLDialogElement>(null), useRef<HTMLButtonElement>(null)];
   const title = useId();
   const [key] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join('-'));
   const [state, setState] = useState<'idle' | 'busy' | Error>('idle');
+  const foreseen = useReading(preview && key, async () => preview?.());
   useLayoutEffect(() => {
     dialog.current?.showModal();
     safe.current?.focus();
@@ -60,6 +65,7 @@ function Confirmation(props: Props & { onClose(): void }): JSX.Element {
     <dialog ref={dialog} aria-labelledby={title} onClose={onClose}>
       <h2 id={title}>{question}</h2>
       {children}
+      {preview && <Loaded reading={foreseen}>{(content) => content}</Loaded>}
       {state instanceof Error && (
         <p class="notice bad" role="alert">
           {state.message}
@@ -69,7 +75,13 @@ function Confirmation(props: Props & { onClose(): void }): JSX.Element {
         <button type="button" ref={safe} onClick={() => dialog.current?.close()}>
           Go back
         </button>
-        <button type="button" class="danger" aria-busy={state === 'busy'} onClick={confirm}>
+        <button
+          type="button"
+          class="danger"
+          disabled={preview && !foreseen.value}
+          aria-busy={state === 'busy'}
+          onClick={confirm}
+        >
           {answer}
         </button>
       </div>

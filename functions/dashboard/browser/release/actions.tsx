@@ -1,10 +1,8 @@
 import type { JSX } from 'preact';
-import { type Release, releasePath } from '../api.ts';
+import type { PlanView } from '../../../../core/plan/preview.ts';
+import { getParts, type Release, releasePath } from '../api.ts';
 import { Action } from '../parts/action.tsx';
-import { Loaded } from '../parts/states.tsx';
-import { useReading } from '../reading.ts';
 import { Changes } from '../run/changes.tsx';
-import { readDiff } from './diff.tsx';
 
 export function Reconcile({ release }: { release: Release }): JSX.Element {
   const { name, namespace, cluster } = release;
@@ -25,40 +23,42 @@ export function Reconcile({ release }: { release: Release }): JSX.Element {
 
 export function RollBack({ release, to }: { release: Release; to: number }): JSX.Element {
   const { name, namespace, cluster } = release;
+  const path = `${releasePath(release)}/rollback`;
+  const body = { to, options: { wait: true, allowDataLoss: false } };
   return (
     <Action
       label="Roll back"
       question={`Roll ${name} back to revision ${to}?`}
       answer={`Roll back to ${to}`}
-      path={`${releasePath(release)}/rollback`}
-      body={{ to, options: { wait: true, allowDataLoss: false } }}
+      path={path}
+      body={body}
+      preview={async () => <Plan parts={await getParts<PlanView>(`${path}/plan`, {}, body)} home={namespace} />}
     >
       <p>
-        This makes a new revision in namespace {namespace} of cluster {cluster}, and waits until it is ready. Claims,
-        volumes, Namespaces and CRDs are never deleted from here.
+        This makes a new revision in namespace {namespace} of cluster {cluster}, and waits until it is ready. No claim,
+        volume, Namespace or CRD is pruned.
       </p>
-      <Differences release={release} to={to} />
     </Action>
   );
 }
 
-function Differences({ release, to }: { release: Release; to: number }): JSX.Element {
-  const reading = useReading('once', () => readDiff(release, release.revision, to));
+function Plan({ parts, home }: { parts: PlanView[]; home: string }): JSX.Element {
+  const changes = parts.flatMap((part) => part.changes);
+  const hooks = parts.flatMap((part) => part.hooks).map(({ kind, name }) => `${kind} ${name}`);
+  const errors = parts.flatMap((part) => part.errors);
   return (
-    <Loaded reading={reading}>
-      {({ changes }) =>
-        changes.length > 0 ? (
-          <>
-            <h3>From revision {release.revision}, these differ:</h3>
-            <Changes
-              changes={changes.map((change) => (change.losesData ? { ...change, action: 'keep' } : change))}
-              home={release.namespace}
-            />
-          </>
-        ) : (
-          <p>Its manifest is the same as that of revision {release.revision}.</p>
-        )
-      }
-    </Loaded>
+    <>
+      {errors.map(({ object, message }, index) => (
+        <p key={index} class="notice bad">
+          It is likely to fail: {object ? `${object}: ${message}` : message}
+        </p>
+      ))}
+      {changes.length > 0 ? (
+        <Changes changes={changes} home={home} />
+      ) : (
+        errors.length === 0 && <p>No object would change.</p>
+      )}
+      {hooks.length > 0 && <p>These hooks are created anew, in place of any that exist: {hooks.join(', ')}.</p>}
+    </>
   );
 }

@@ -12,13 +12,11 @@ import { useReading } from '../reading.ts';
 const MAX_OPEN = 20;
 const TONES: Record<string, string> = { '+': 'good', '-': 'bad', '@': 'idle' };
 
-export function readDiff(release: Address, from: number, to: number): Promise<z.infer<typeof diffSchema>> {
-  return get(`${releasePath(release)}/diff`, { from: String(from), to: String(to) });
-}
-
 export function Diff(props: { release: Address; revisions: number[]; from: number; to: number }): JSX.Element {
   const { release, revisions, from, to } = props;
-  const reading = useReading(`${from} ${to}`, () => readDiff(release, from, to));
+  const reading = useReading(`${from} ${to}`, () =>
+    get<z.infer<typeof diffSchema>>(`${releasePath(release)}/diff`, { from: String(from), to: String(to) }),
+  );
   const choice = (label: string, value: number, pair: (chosen: number) => [number, number]): JSX.Element => (
     <label>
       {label}{' '}

@@ -6,7 +6,7 @@ import { Empty, Loaded, Warnings } from '../parts/states.tsx';
 import { keyOf, ObjectName, Table } from '../parts/table.tsx';
 import { useReading } from '../reading.ts';
 
-const WORST_FIRST: ObjectHealth['state'][] = ['failed', 'missing', 'pending', 'ready'];
+const WORST_FIRST: ObjectHealth['state'][] = ['failed', 'missing', 'pending', 'idle', 'ready'];
 const LEAST_REFRESH_MS = 5000;
 /** Each object is a request to the cluster, so a large release is read less often. */
 const REFRESH_MS_EACH = 200;

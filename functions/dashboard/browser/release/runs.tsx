@@ -8,13 +8,9 @@ import { Table } from '../parts/table.tsx';
 import { Ago } from '../parts/time.tsx';
 import { type Address, runLink } from '../places.ts';
 import { useReading } from '../reading.ts';
+import { titleOf } from '../run/title.ts';
 
 const REFRESH_MS = 5000;
-
-export function titleOf({ type, revision }: RunView): string {
-  const title = type.charAt(0).toUpperCase() + type.slice(1);
-  return revision ? `${title}, revision ${revision}` : title;
-}
 
 export function Runs({ release }: { release: Address }): JSX.Element {
   const reading = useReading(

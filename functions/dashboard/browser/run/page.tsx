@@ -10,11 +10,11 @@ import { Loaded, Warnings } from '../parts/states.tsx';
 import { Ago } from '../parts/time.tsx';
 import { clusterLink, releaseLink } from '../places.ts';
 import { useReading } from '../reading.ts';
-import { titleOf } from '../release/runs.tsx';
 import { Cause } from './cause.tsx';
 import { Changes } from './changes.tsx';
 import { Graph } from './graph.tsx';
 import { Timeline } from './timeline.tsx';
+import { titleOf } from './title.ts';
 
 /** It asks again and again, since hosts that buffer their replies cannot keep a stream open. */
 const LOOK_MS = 1000;
