@@ -20,7 +20,8 @@ export class Api {
   readonly #agent: Agent;
 
   constructor(readonly target: { server: string; ca: string; token: string }) {
-    this.#agent = new Agent({ ca: target.ca, keepAlive: true, maxSockets: 16 });
+    // The server closes a connection that is idle for 90 s, and a request sent just then is lost. So this closes first.
+    this.#agent = new Agent({ ca: target.ca, keepAlive: true, maxSockets: 16, timeout: 30_000 });
   }
 
   get(path: string): Promise<Loose> {

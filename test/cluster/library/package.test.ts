@@ -30,7 +30,8 @@ beforeAll(async () => {
   }
   // To prepare a git dependency, npm installs every development tool. These take most of that time, and build nothing.
   const manifest = JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8'));
-  for (const tool of ['@biomejs/biome', 'serverless', 'vitest', 'wrangler']) delete manifest.devDependencies[tool];
+  const tools = ['@biomejs/biome', '@xterm/headless', 'playwright-core', 'serverless', 'vitest', 'wrangler'];
+  for (const tool of tools) delete manifest.devDependencies[tool];
   writeFileSync(join(copy, 'package.json'), JSON.stringify(manifest));
   const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
   await run(copy, ['git', 'init']);
