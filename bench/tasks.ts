@@ -4,6 +4,7 @@ import { parseConfig } from '../functions/config.ts';
 import { createTasks } from '../functions/tasks.ts';
 import { connect } from '../plugins/credentials/kubeconfig.ts';
 import { clusterStore } from '../plugins/stores/cluster.ts';
+import { datedAhead } from '../test/support/dates.ts';
 
 interface Watcher {
   /** Deploys a release whose drift is to be corrected. */
@@ -15,16 +16,7 @@ interface Watcher {
 /** A server's tasks in this process, for the namespaces `watched-*`. `aheadMs` is added to the API server's time. */
 export async function startWatcher(kubeconfig: string, aheadMs = 0): Promise<Watcher> {
   const connection = await connect({ kubeconfig }, {});
-  const transport: Transport = async (request) => {
-    const response = await connection.transport(request);
-    const date = new Date(Date.parse(response.header('date') ?? '') + aheadMs).toUTCString();
-    return {
-      status: response.status,
-      header: (name) => (name === 'date' ? date : response.header(name)),
-      text: () => response.text(),
-      chunks: () => response.chunks(),
-    };
-  };
+  const transport: Transport = async (request) => datedAhead(await connection.transport(request), aheadMs);
   const { config, tick } = createTasks({
     config: parseConfig({ DAVIT_TOKEN: 'bench', DAVIT_NAMESPACES: 'watched-*' }),
     connect: async () => ({ ...connection, transport }),

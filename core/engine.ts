@@ -23,6 +23,7 @@ import type { Part } from './run/part.ts';
 import type { RunPicture } from './run/picture.ts';
 import { render } from './run/preparation.ts';
 import { type DriftReport, type Known, Rehearsal } from './run/rehearsal.ts';
+import { withReport } from './run/report.ts';
 import { type Goal, isFinished, parseRunId, type Run, type RunRequest } from './run/run.ts';
 import { RunServices } from './run/services.ts';
 import { submit } from './run/submission.ts';
@@ -180,8 +181,9 @@ export class Engine {
   async picture(id: string): Promise<RunPicture> {
     const { release } = parseRunId(id);
     const run = await this.#services.load(id);
-    const { clock } = await this.#services.kube(release);
-    return { ...pictureOf(run, clock), run: await this.#services.view(run, release) };
+    const kube = await this.#services.kube(release);
+    const picture = pictureOf(run, kube.clock);
+    return { ...picture, run: await withReport(picture.run, run, kube) };
   }
 
   /** Newest first. A run that cannot be read hides no other. */

@@ -7,12 +7,12 @@ import { Part } from '../core/run/part.ts';
 import { driftSchema, planSchema, renderingSchema } from './answers.ts';
 import { checkGranted, releaseOf } from './auth/scope.ts';
 import { runOptionsOf } from './input/run-options.ts';
-import { settingsQuerySchema, settingsSchema } from './input/schemas.ts';
+import { rollbackTarget, settingsQuerySchema, settingsSchema } from './input/schemas.ts';
 import { SETTINGS_OF } from './input/settings.ts';
 import { continueSchema } from './paging.ts';
 import { readJson, readQuery } from './request.ts';
 import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
-import { DEPLOY_BODY, readDeploy, rollbackTarget } from './submission.ts';
+import { DEPLOY_BODY, readDeploy } from './submission.ts';
 
 const DEPLOY = { verb: 'deploy' } as const;
 const partQuery = z.strictObject({ continue: z.string().optional() });

@@ -3,11 +3,11 @@ import type { Goal } from '../core/run/run.ts';
 import { releaseOf } from './auth/scope.ts';
 import { runOptionsOf } from './input/run-options.ts';
 import { parseBoolean } from './input/scalars.ts';
-import { settingsQuerySchema, settingsSchema } from './input/schemas.ts';
+import { rollbackTarget, settingsQuerySchema, settingsSchema } from './input/schemas.ts';
 import { SETTINGS_OF, type Settings } from './input/settings.ts';
 import { readJson, readQuery } from './request.ts';
 import { type Api, type AppConfig, json, RELEASE, route } from './route.ts';
-import { ACCEPTED, accept, DEPLOY_BODY, driverSchema, keyHeader, readDeploy, rollbackTarget } from './submission.ts';
+import { ACCEPTED, accept, DEPLOY_BODY, driverSchema, keyHeader, readDeploy } from './submission.ts';
 
 const names = z.array(z.string()).optional();
 

@@ -2,8 +2,7 @@ import type { Context } from 'hono';
 import * as z from 'zod';
 import type { KubeClient } from '../core/kube/client.ts';
 import { compareRevisions } from '../core/release/comparison.ts';
-import { contentOfRecord } from '../core/release/content.ts';
-import { redactorOf, requireObjects } from '../core/release/description.ts';
+import { redactorOf, requireContents } from '../core/release/description.ts';
 import { healthOf } from '../core/release/health.ts';
 import { readRevision } from '../core/release/listing.ts';
 import type { HelmRecord } from '../core/release/record.ts';
@@ -64,8 +63,8 @@ export function revisionRoutes(api: Api, config: AppConfig): void {
     async (context) => {
       const { query, kube, read } = await open(context, objectsQuery);
       const record = await read(query.revision);
-      const all = requireObjects(record);
-      const objects = contentOfRecord({ ...record, hooks: [] }).objects.map(({ object }) => object);
+      const { objects, hooks } = requireContents(record);
+      const all = [...objects, ...hooks];
       const page = pageOf(config, query, objects, {
         keyOf: ({ apiVersion, kind, metadata }) => `${kind} ${metadata.name} ${metadata.namespace} ${apiVersion}`,
         cost: 1,

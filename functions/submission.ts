@@ -14,7 +14,6 @@ import { type AppConfig, json } from './route.ts';
 const bodySchema = z.strictObject({ bundle: bundleSchema, options: settingsSchema(SETTINGS_OF.deploy).optional() });
 
 export const driverSchema = z.enum(['scheduler', 'caller']).default('scheduler');
-export const rollbackTarget = z.union([z.int().positive(), z.literal('last-good')]).optional();
 export const keyHeader = z.object({ 'Idempotency-Key': z.string().min(1).max(255).optional() });
 export const ACCEPTED: RouteConfig['responses'] = {
   202: { ...json('The run, which is stored.', runSchema), headers: z.object({ Location: z.string() }) },

@@ -1,7 +1,14 @@
 import wrapAnsi from 'wrap-ansi';
 import { formatElapsed } from '../../core/clock.ts';
 import { STEPS } from '../../core/plan/plan.ts';
-import { elapsedIn, type RunNode, type RunPicture, stateOfAll, type WorkState } from '../../core/run/picture.ts';
+import {
+  deletionsFirst,
+  elapsedIn,
+  type RunNode,
+  type RunPicture,
+  stateOfAll,
+  type WorkState,
+} from '../../core/run/picture.ts';
 import type { ChangeAction } from '../../core/run/run.ts';
 import type { RunView } from '../../core/run/view.ts';
 import { type Line, paint } from '../colour.ts';
@@ -69,13 +76,11 @@ export class Frame {
   /** What stays on the screen afterwards. */
   summary(picture: RunPicture): string[] {
     const { changes, status, id } = picture.run;
-    // A deletion is never among those left out while anything else is shown.
-    const sorted = changes.toSorted((a, b) => Number(b.action === 'delete') - Number(a.action === 'delete'));
     return [
       ...this.#heading(picture),
       ...this.#steps(picture),
       ...(status === 'succeeded' ? [] : [...this.#groups(picture, MAX_CHANGES), ...this.#line(2, dim(`run ${id}`))]),
-      ...sorted
+      ...deletionsFirst(changes)
         .slice(0, MAX_CHANGES)
         .flatMap((change) => this.#line(2, SIGNS[change.action], { text: objectOf(change) })),
       ...this.#more(changes.length - MAX_CHANGES, 'changes'),

@@ -4,7 +4,7 @@ import type { ReleaseAddress } from '../release/address.ts';
 /** Helm writes under this name whatever its binary is called. Sharing it is what lets the two take turns. */
 export const FIELD_MANAGER = 'helm';
 
-const MANAGED_BY = 'app.kubernetes.io/managed-by';
+export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 const RELEASE_NAME = 'meta.helm.sh/release-name';
 const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 const RESOURCE_POLICY = 'helm.sh/resource-policy';

@@ -39,7 +39,7 @@ export interface BlobVersion {
   parts?: string;
 }
 
-export type ListedSecret = ObjectMeta & { suffix?: string; role?: string; isPart: boolean };
+export type ListedSecret = ObjectMeta & { suffix?: string; role?: string };
 
 export interface BlobOptions {
   replacing?: BlobVersion;
@@ -146,7 +146,6 @@ export class Blobs {
       ...metadata,
       suffix: metadata.annotations?.[SUFFIX_ANNOTATION],
       role: metadata.labels?.[ROLE_LABEL],
-      isPart: metadata.labels?.[PARTS_LABEL] !== undefined,
     }));
   }
 

@@ -2,7 +2,7 @@ import type { Unstructured } from '../kube/object.ts';
 import { keyOf, type ObjectRef, statedRef } from '../manifest/identity.ts';
 import { Redactor } from '../manifest/masking.ts';
 import { diffOf } from '../observe/diff.ts';
-import { requireObjects } from './description.ts';
+import { requireContents } from './description.ts';
 import type { HelmRecord } from './record.ts';
 
 export interface RevisionChange {
@@ -17,7 +17,7 @@ export interface RevisionChange {
 
 /** How the manifests and hooks of two revisions differ. The cluster's objects play no part. */
 export function compareRevisions(from: HelmRecord, to: HelmRecord): { changes: RevisionChange[]; unchanged: number } {
-  const [older, newer] = [requireObjects(from), requireObjects(to)];
+  const [older, newer] = [allOf(from), allOf(to)];
   const redactor = new Redactor([...older, ...newer]);
   const refOf = (object: Unstructured): ObjectRef => {
     const ref = statedRef(object);
@@ -37,4 +37,9 @@ export function compareRevisions(from: HelmRecord, to: HelmRecord): { changes: R
     return diff ? [{ action, kind, namespace, name, diff }] : [];
   });
   return { changes, unchanged: all.size - changes.length };
+}
+
+function allOf(record: HelmRecord): Unstructured[] {
+  const { objects, hooks } = requireContents(record);
+  return [...objects, ...hooks];
 }

@@ -105,25 +105,37 @@ export function redactorOf(record: HelmRecord): Pick<Redactor, 'redact'> {
   return objects ? new Redactor(objects) : { redact: (): string => WITHHELD };
 }
 
+type Contents = Record<'objects' | 'hooks', Unstructured[]>;
+
 /** The objects and hooks of a revision, or undefined unless all of its Secrets are known to be among them. */
 export function objectsWithSecrets(record: HelmRecord): Unstructured[] | undefined {
+  const contents = contentsOf(record);
+  return contents && [...contents.objects, ...contents.hooks];
+}
+
+/** Nothing of a revision is shown unless all of its Secrets are known. */
+export function requireContents(record: HelmRecord): Contents {
+  const contents = contentsOf(record);
+  if (contents) return contents;
+  const message = `the manifest of revision ${record.version} cannot be read whole, so its Secrets could not be masked`;
+  throw new DavitError('unreadable-revision', message);
+}
+
+function contentsOf(record: HelmRecord): Contents | undefined {
   if (overflowSuffix(record)) return undefined;
-  const files = [record, ...(record.hooks ?? [])].map(({ manifest }) => ({ name: 'manifest', text: manifest ?? '' }));
+  const files = [
+    { name: 'manifest', text: record.manifest ?? '' },
+    ...(record.hooks ?? []).map(({ manifest }) => ({ name: 'hook', text: manifest ?? '' })),
+  ];
   try {
     const { objects, warnings } = readManifest(files, { stored: true });
     // The reader leaves out an object that has only a generateName, and says so.
     if (warnings.some((warning) => /Secret.* is left out/.test(warning))) return undefined;
-    return objects.map(({ object }) => object);
+    const from = (name: string): Unstructured[] =>
+      objects.filter(({ file }) => file === name).map(({ object }) => object);
+    return { objects: from('manifest'), hooks: from('hook') };
   } catch (error) {
     if (error instanceof DavitError) return undefined;
     throw error;
   }
-}
-
-/** Nothing of a revision is shown unless all of its Secrets are known. */
-export function requireObjects(record: HelmRecord): Unstructured[] {
-  const objects = objectsWithSecrets(record);
-  if (objects) return objects;
-  const message = `the manifest of revision ${record.version} cannot be read whole, so its Secrets could not be masked`;
-  throw new DavitError('unreadable-revision', message);
 }

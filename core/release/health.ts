@@ -4,6 +4,7 @@ import type { Unstructured } from '../kube/object.ts';
 import { SECRETS } from '../kube/types.ts';
 import { groupKind, type ObjectRef, statedRef } from '../manifest/identity.ts';
 import { Redactor } from '../manifest/masking.ts';
+import { MANAGED_BY } from '../manifest/ownership.ts';
 import { judgeCustom } from '../readiness/custom.ts';
 import { judge } from '../readiness/status.ts';
 import { LiveObjects } from './resources.ts';
@@ -30,9 +31,7 @@ export async function healthOf(
   const secrets = all.filter((object) => groupKind(object) === 'Secret').map(statedRef);
   const readSecrets = (place: string): Promise<Unstructured[] | undefined> =>
     live.optional(`the Secrets of namespace ${place}`, async () => {
-      const found = await kube
-        .resource<Unstructured>(SECRETS, place)
-        .listAll({ labelSelector: 'app.kubernetes.io/managed-by=Helm' });
+      const found = await kube.resource<Unstructured>(SECRETS, place).listAll({ labelSelector: `${MANAGED_BY}=Helm` });
       return found.filter(({ metadata }) => secrets.some(({ name }) => name === metadata.name));
     });
   const missing: ObjectRef[] = [];

@@ -1,5 +1,5 @@
 import type { Step } from '../plan/plan.ts';
-import type { RunView } from './view.ts';
+import type { Change, RunView } from './view.ts';
 
 /** `stopped` had begun when the run failed or ended. */
 export const WORK_STATES = ['not-started', 'started', 'done', 'failed', 'stopped'] as const;
@@ -43,4 +43,9 @@ export function stateOfAll(states: WorkState[]): WorkState {
 export function elapsedIn(spans: Span[], now: number): number {
   const times = spans.flatMap(({ startedAt, endedAt }) => (startedAt === null ? [] : [startedAt, endedAt ?? now]));
   return times.length > 0 ? Math.max(...times) - Math.min(...times) : 0;
+}
+
+/** So that a deletion is never among those that a short list leaves out. */
+export function deletionsFirst(changes: Change[]): Change[] {
+  return changes.toSorted((a, b) => Number(b.action === 'delete') - Number(a.action === 'delete'));
 }

@@ -8,7 +8,7 @@ import type { Caller } from '../auth/grants.ts';
 import { checkGranted, servedRelease } from '../auth/scope.ts';
 import { OWN_CLUSTER } from '../config.ts';
 import { runOptionsOf } from '../input/run-options.ts';
-import { bundleSchema, settingsSchema, validated } from '../input/schemas.ts';
+import { bundleSchema, rollbackTarget, settingsSchema, validated } from '../input/schemas.ts';
 import { SETTINGS_OF } from '../input/settings.ts';
 import type { AppConfig } from '../route.ts';
 import type { CloudEvent } from './cloud-event.ts';
@@ -27,7 +27,7 @@ const deploySchema = z
   .refine(({ bundle, manifest }) => !bundle !== (manifest === undefined), 'give either bundle or manifest');
 const rollbackSchema = z.strictObject({
   ...address,
-  to: z.union([z.int().positive(), z.literal('last-good')]).optional(),
+  to: rollbackTarget,
   options: settingsSchema(SETTINGS_OF.rollback).default({}),
 });
 const reconcileSchema = z.strictObject({ ...address, options: settingsSchema(SETTINGS_OF.reconcile).default({}) });

@@ -5,9 +5,9 @@ import { checkLimits, type Limits } from '../../core/run/budget.ts';
 import { type Account, accountOf, type Environment, required } from '../../plugins/aws/account.ts';
 import { AwsClient } from '../../plugins/aws/client.ts';
 import { connectEks } from '../../plugins/credentials/eks.ts';
+import { connectWithToken } from '../../plugins/credentials/token.ts';
 import { SqsScheduler } from '../../plugins/schedulers/sqs.ts';
 import { DynamoDbStore } from '../../plugins/stores/dynamodb.ts';
-import { Http2Transport } from '../../plugins/transports/http2.ts';
 import { type Access, parseConfig } from '../config.ts';
 import { jsonLog } from '../log.ts';
 import type { HostParts } from '../tasks.ts';
@@ -61,9 +61,5 @@ function openerOf(name: string, access: Access, account: Account): Opener {
     throw new DavitError('invalid-config', message);
   }
   if (access.type === 'eks') return () => connectEks(access, account);
-  return async () => {
-    const { server, ca, token } = access;
-    const wire = new Http2Transport({ server: new URL(server), ca, headers: { authorization: `Bearer ${token}` } });
-    return { server, namespace: 'default', transport: wire.send, close: (): void => wire.close() };
-  };
+  return async () => connectWithToken(access);
 }

@@ -7,11 +7,11 @@ import { DavitError, messageOf } from '../../core/errors.ts';
 import type { Connection } from '../../core/kube/transport.ts';
 import { checkLimits, type Limits } from '../../core/run/budget.ts';
 import { connect } from '../../plugins/credentials/kubeconfig.ts';
+import { connectWithToken } from '../../plugins/credentials/token.ts';
 import { defaultContainer } from '../../plugins/defaults.ts';
 import { InProcessScheduler } from '../../plugins/schedulers/in-process.ts';
 import { clusterStore } from '../../plugins/stores/cluster.ts';
 import { sharingFinds } from '../../plugins/stores/shared-finds.ts';
-import { Http2Transport } from '../../plugins/transports/http2.ts';
 import { type Access, isOwn, type ServerConfig } from '../config.ts';
 import type { Log } from '../log.ts';
 import { startRoutine } from '../routine.ts';
@@ -97,9 +97,7 @@ async function open(access: Access): Promise<Connection> {
   if (access.type === 'kubeconfig') return connect({ kubeconfig: access.file, context: access.context });
   if (access.type === 'eks')
     throw new DavitError('invalid-config', 'on Node, reach an EKS cluster through a kubeconfig');
-  const { server, ca, token } = access;
-  const wire = new Http2Transport({ server: new URL(server), ca, headers: { authorization: `Bearer ${token}` } });
-  return { server, namespace: 'default', transport: wire.send, close: () => wire.close() };
+  return connectWithToken(access);
 }
 
 function urlOf({ address, family, port }: AddressInfo): string {

@@ -73,3 +73,5 @@ export function validated<T>(schema: z.ZodType<T>, value: unknown, name: string)
     .map(({ path, message }) => [name, path.join('.'), message].filter(Boolean).join(': '));
   throw new DavitError('invalid-input', problems.join('\n'));
 }
+
+export const rollbackTarget = z.union([z.int().positive(), z.literal('last-good')]).optional();

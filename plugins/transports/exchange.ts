@@ -54,7 +54,7 @@ export async function responseOf(
   return { status, header, chunks, text: (): Promise<string> => text(chunks()) };
 }
 
-/** By events, because an async iterator costs a third as much again as the rest of a small request. */
+/** By events, because an async iterator for each small reply is a large part of what it costs. */
 function readAll({ body, isWhole }: Incoming): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const parts: Buffer[] = [];

@@ -1,9 +1,10 @@
 import { type Clock, systemClock } from '../../core/clock.ts';
 import { Engine } from '../../core/engine.ts';
-import type { Connection, KubeResponse, Transport } from '../../core/kube/transport.ts';
+import type { Connection, Transport } from '../../core/kube/transport.ts';
 import { connect } from '../../plugins/credentials/kubeconfig.ts';
 import { defaultContainer } from '../../plugins/defaults.ts';
 import { sandbox } from './cluster.ts';
+import { datedAhead } from './dates.ts';
 
 /** Stretches the pause between heartbeats, which is 3 s. A claim that grows old is still renewed before a write. */
 export const HEARTLESS_CLOCK: Clock = {
@@ -58,10 +59,4 @@ export class Host {
     this.freeze();
     this.#connection.close();
   }
-}
-
-/** The reply as the API server would give it so much later. */
-export function datedAhead(response: KubeResponse, aheadMs: number): KubeResponse {
-  const date = new Date(Date.parse(response.header('date') ?? '') + aheadMs).toUTCString();
-  return { ...response, header: (name) => (name.toLowerCase() === 'date' ? date : response.header(name)) };
 }

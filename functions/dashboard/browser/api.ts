@@ -1,6 +1,6 @@
 import type * as z from 'zod';
+import type { ReleaseAddress } from '../../../core/release/address.ts';
 import type { callerSchema, releaseSchema } from '../../answers.ts';
-import type { Address } from './places.ts';
 
 export type Caller = z.infer<typeof callerSchema>;
 export type Release = z.infer<typeof releaseSchema>;
@@ -20,7 +20,7 @@ export function hasToken(): boolean {
   return sessionStorage.getItem(TOKEN) !== null;
 }
 
-export function releasePath({ cluster, namespace, name }: Address): string {
+export function releasePath({ cluster, namespace, name }: ReleaseAddress): string {
   const [inCluster, inNamespace, named] = [cluster, namespace, name].map(encodeURIComponent);
   return `/v1/clusters/${inCluster}/namespaces/${inNamespace}/releases/${named}`;
 }
@@ -33,14 +33,22 @@ export function get<T>(path: string, query: Query = {}): Promise<T> {
   return send(path, query, {});
 }
 
-/** Every part of an answer that comes in parts. With a body, it is asked for by POST. */
-export async function getParts<T>(path: string, query: Query = {}, body?: object): Promise<T[]> {
-  const { continue: token, ...part } = await send<T & { continue: string | null }>(
-    path,
-    query,
-    body ? posting(body) : {},
-  );
-  return [part as T, ...(token ? await getParts<T>(path, { ...query, continue: token }, body) : [])];
+/**
+ * An answer that comes in parts. Its lists are joined, and all else is the last part's, which is wrong for a plan's
+ * `unchanged` and `order`. With a body, it is asked for by POST.
+ */
+export async function getWhole<T>(path: string, query: Query = {}, body?: object): Promise<T> {
+  const whole: Record<string, unknown> = {};
+  let rest = query;
+  for (;;) {
+    const { continue: token, ...part } = await send<{ continue: string | null }>(path, rest, body ? posting(body) : {});
+    for (const [key, value] of Object.entries(part)) {
+      const before = whole[key];
+      whole[key] = Array.isArray(before) ? before.concat(value) : value;
+    }
+    if (!token) return whole as T;
+    rest = { ...query, continue: token };
+  }
 }
 
 /** With the same key, a second try after a lost reply starts no second run. */

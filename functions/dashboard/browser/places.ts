@@ -1,10 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-
-export interface Address {
-  cluster: string;
-  namespace: string;
-  name: string;
-}
+import type { ReleaseAddress } from '../../../core/release/address.ts';
 
 export const TABS = ['objects', 'history', 'runs', 'drift', 'notes'] as const;
 export type Tab = (typeof TABS)[number];
@@ -12,7 +7,7 @@ export type Tab = (typeof TABS)[number];
 /** What the address's fragment names. The server sees none of it, so one page serves under any prefix. */
 export type Place =
   | { page: 'releases'; cluster?: string }
-  | { page: 'release'; release: Address; tab: Tab; from?: string; to?: string }
+  | { page: 'release'; release: ReleaseAddress; tab: Tab; from?: string; to?: string }
   | { page: 'run'; id: string }
   | { page: 'unknown' };
 
@@ -45,7 +40,7 @@ export function clusterLink(cluster: string): string {
   return link('clusters', cluster);
 }
 
-export function releaseLink({ cluster, namespace, name }: Address, ...rest: [Tab?, number?, number?]): string {
+export function releaseLink({ cluster, namespace, name }: ReleaseAddress, ...rest: [Tab?, number?, number?]): string {
   return link('releases', cluster, namespace, name, ...rest.map(String));
 }
 

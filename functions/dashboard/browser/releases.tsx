@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { RunView } from '../../../core/run/view.ts';
-import { type Caller, get, getParts, type Release, releasePath } from './api.ts';
+import { type Caller, get, getWhole, type Release, releasePath } from './api.ts';
 import { Badge } from './parts/badge.tsx';
 import { Heading } from './parts/heading.tsx';
 import { Empty, Loaded, Warnings } from './parts/states.tsx';
@@ -21,7 +21,7 @@ export function ReleasesPage({ caller, cluster: wanted }: { caller: Caller; clus
   const [filter, setFilter] = useState('');
   const reading = useReading(
     cluster,
-    () => getParts<{ releases: Listed[]; warnings: string[] }>(`/v1/clusters/${encodeURIComponent(cluster)}/releases`),
+    () => getWhole<{ releases: Listed[]; warnings: string[] }>(`/v1/clusters/${encodeURIComponent(cluster)}/releases`),
     () => REFRESH_MS,
   );
   const isShown = ({ namespace, name, status }: Listed): boolean =>
@@ -47,15 +47,12 @@ export function ReleasesPage({ caller, cluster: wanted }: { caller: Caller; clus
         </nav>
       )}
       <Loaded reading={reading}>
-        {(parts) => {
-          const all = parts.flatMap(({ releases }) => releases);
-          return (
-            <>
-              <Warnings all={parts.flatMap(({ warnings }) => warnings)} />
-              <List releases={all.filter(isShown)} isFiltered={all.length > 0} />
-            </>
-          );
-        }}
+        {({ releases, warnings }) => (
+          <>
+            <Warnings all={warnings} />
+            <List releases={releases.filter(isShown)} isFiltered={releases.length > 0} />
+          </>
+        )}
       </Loaded>
     </>
   );

@@ -7,8 +7,8 @@ import { connect } from '../../../plugins/credentials/kubeconfig.ts';
 import { clusterStore } from '../../../plugins/stores/cluster.ts';
 import type { Loose } from '../../sandbox/api.ts';
 import { freshNamespace, sandbox } from '../../support/cluster.ts';
+import { datedAhead } from '../../support/dates.ts';
 import { manifestOf } from '../../support/files.ts';
-import { datedAhead } from '../../support/host.ts';
 import { until } from '../../support/until.ts';
 
 /** A server whose runs advance only in `drain`, so that a test can get in between. */

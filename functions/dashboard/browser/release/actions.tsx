@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { PlanView } from '../../../../core/plan/preview.ts';
-import { getParts, type Release, releasePath } from '../api.ts';
+import { getWhole, type Release, releasePath } from '../api.ts';
 import { Action } from '../parts/action.tsx';
 import { Changes } from '../run/changes.tsx';
 
@@ -32,7 +32,7 @@ export function RollBack({ release, to }: { release: Release; to: number }): JSX
       answer={`Roll back to ${to}`}
       path={path}
       body={body}
-      preview={async () => <Plan parts={await getParts<PlanView>(`${path}/plan`, {}, body)} home={namespace} />}
+      preview={async () => <Plan plan={await getWhole<PlanView>(`${path}/plan`, {}, body)} home={namespace} />}
     >
       <p>
         This makes a new revision in namespace {namespace} of cluster {cluster}, and waits until it is ready. No claim,
@@ -42,10 +42,9 @@ export function RollBack({ release, to }: { release: Release; to: number }): JSX
   );
 }
 
-function Plan({ parts, home }: { parts: PlanView[]; home: string }): JSX.Element {
-  const changes = parts.flatMap((part) => part.changes);
-  const hooks = parts.flatMap((part) => part.hooks).map(({ kind, name }) => `${kind} ${name}`);
-  const errors = parts.flatMap((part) => part.errors);
+function Plan({ plan, home }: { plan: PlanView; home: string }): JSX.Element {
+  const { changes, errors } = plan;
+  const hooks = plan.hooks.map(({ kind, name }) => `${kind} ${name}`);
   return (
     <>
       {errors.map(({ object, message }, index) => (

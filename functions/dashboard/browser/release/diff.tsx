@@ -1,18 +1,19 @@
 import type { JSX } from 'preact';
 import type * as z from 'zod';
+import type { ReleaseAddress } from '../../../../core/release/address.ts';
 import type { diffSchema } from '../../../answers.ts';
 import { get, releasePath } from '../api.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 import { keyOf, ObjectName } from '../parts/table.tsx';
-import { type Address, releaseLink } from '../places.ts';
+import { releaseLink } from '../places.ts';
 import { useReading } from '../reading.ts';
 
 /** Past this many changed objects, each starts folded. */
 const MAX_OPEN = 20;
 const TONES: Record<string, string> = { '+': 'good', '-': 'bad', '@': 'idle' };
 
-export function Diff(props: { release: Address; revisions: number[]; from: number; to: number }): JSX.Element {
+export function Diff(props: { release: ReleaseAddress; revisions: number[]; from: number; to: number }): JSX.Element {
   const { release, revisions, from, to } = props;
   const reading = useReading(`${from} ${to}`, () =>
     get<z.infer<typeof diffSchema>>(`${releasePath(release)}/diff`, { from: String(from), to: String(to) }),

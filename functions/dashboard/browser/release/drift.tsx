@@ -1,19 +1,17 @@
 import type { JSX } from 'preact';
 import type * as z from 'zod';
+import type { ReleaseAddress } from '../../../../core/release/address.ts';
 import type { driftSchema } from '../../../answers.ts';
-import { getParts, type Release, releasePath } from '../api.ts';
+import { getWhole, type Release, releasePath } from '../api.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Empty, Loaded, Warnings } from '../parts/states.tsx';
 import { keyOf, ObjectName } from '../parts/table.tsx';
-import type { Address } from '../places.ts';
 import { useReading } from '../reading.ts';
 
 type Report = z.infer<typeof driftSchema>;
 
-export async function readDrift(release: Address): Promise<Report> {
-  const parts = await getParts<Report>(`${releasePath(release)}/drift`);
-  const [objects, warnings] = [parts.flatMap((part) => part.objects), parts.flatMap((part) => part.warnings)];
-  return { ...(parts.at(-1) as Report), objects, warnings };
+export function readDrift(release: ReleaseAddress): Promise<Report> {
+  return getWhole(`${releasePath(release)}/drift`);
 }
 
 export function Drift({ release }: { release: Release }): JSX.Element {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type * as z from 'zod';
 import type { revisionSchema } from '../../../answers.ts';
-import { getParts, type Release, releasePath } from '../api.ts';
+import { getWhole, type Release, releasePath } from '../api.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Loaded, Warnings } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
@@ -23,17 +23,17 @@ interface Props {
 
 export function History({ release, mayRollBack, from, to }: Props): JSX.Element {
   const reading = useReading(`${release.revision} ${release.status}`, () =>
-    getParts<{ revisions: Revision[]; warnings: string[] }>(`${releasePath(release)}/history`),
+    getWhole<{ revisions: Revision[]; warnings: string[] }>(`${releasePath(release)}/history`),
   );
   return (
     <Loaded reading={reading}>
-      {(parts) => {
-        const revisions = parts.flatMap((part) => part.revisions).reverse();
+      {({ revisions: oldestFirst, warnings }) => {
+        const revisions = oldestFirst.toReversed();
         const numbers = revisions.map(({ revision }) => revision);
         if (from && to) return <Diff release={release} revisions={numbers} from={Number(from)} to={Number(to)} />;
         return (
           <>
-            <Warnings all={parts.flatMap((part) => part.warnings)} />
+            <Warnings all={warnings} />
             <Table label="History" columns={['Revision', 'Status', 'Updated', 'Chart', 'Description', 'Actions']}>
               {revisions.map(({ revision, status, updated, chart, description }, index) => (
                 <tr key={revision}>

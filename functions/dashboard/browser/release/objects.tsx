@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { ObjectHealth } from '../../../../core/release/health.ts';
-import { getParts, type Release, releasePath } from '../api.ts';
+import { getWhole, type Release, releasePath } from '../api.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Empty, Loaded, Warnings } from '../parts/states.tsx';
 import { keyOf, ObjectName, Table } from '../parts/table.tsx';
@@ -15,14 +15,7 @@ export function Objects({ release }: { release: Release }): JSX.Element {
   const revision = String(release.revision);
   const reading = useReading(
     `${revision} ${release.status}`,
-    async () => {
-      const parts = await getParts<{ objects: ObjectHealth[]; warnings: string[] }>(`${releasePath(release)}/objects`, {
-        revision,
-      });
-      const objects = parts.flatMap((part) => part.objects);
-      objects.sort((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));
-      return { objects, warnings: parts.flatMap((part) => part.warnings) };
-    },
+    () => getWhole<{ objects: ObjectHealth[]; warnings: string[] }>(`${releasePath(release)}/objects`, { revision }),
     ({ objects }) => Math.max(LEAST_REFRESH_MS, objects.length * REFRESH_MS_EACH),
   );
   return (
@@ -48,17 +41,19 @@ function List({ objects, home }: { objects: ObjectHealth[]; home: string }): JSX
         {objects.filter(({ state }) => state === 'ready').length} of {objects.length} ready
       </h2>
       <Table label="Objects" columns={['Object', 'State', 'Why']}>
-        {objects.map((object) => (
-          <tr key={keyOf(object)}>
-            <th scope="row">
-              <ObjectName object={object} home={home} />
-            </th>
-            <td>
-              <Badge state={object.state} />
-            </td>
-            <td class={object.state === 'ready' ? 'muted' : undefined}>{object.reason}</td>
-          </tr>
-        ))}
+        {objects
+          .toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state))
+          .map((object) => (
+            <tr key={keyOf(object)}>
+              <th scope="row">
+                <ObjectName object={object} home={home} />
+              </th>
+              <td>
+                <Badge state={object.state} />
+              </td>
+              <td class={object.state === 'ready' ? 'muted' : undefined}>{object.reason}</td>
+            </tr>
+          ))}
       </Table>
     </>
   );

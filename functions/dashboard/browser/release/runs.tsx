@@ -1,29 +1,30 @@
 import type { JSX } from 'preact';
 import { formatElapsed } from '../../../../core/clock.ts';
+import type { ReleaseAddress } from '../../../../core/release/address.ts';
 import type { RunView } from '../../../../core/run/view.ts';
-import { getParts, releasePath } from '../api.ts';
+import { getWhole, releasePath } from '../api.ts';
 import { Badge } from '../parts/badge.tsx';
 import { Empty, Loaded, Warnings } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
 import { Ago } from '../parts/time.tsx';
-import { type Address, runLink } from '../places.ts';
+import { runLink } from '../places.ts';
 import { useReading } from '../reading.ts';
 import { titleOf } from '../run/title.ts';
 
 const REFRESH_MS = 5000;
 
-export function Runs({ release }: { release: Address }): JSX.Element {
+export function Runs({ release }: { release: ReleaseAddress }): JSX.Element {
   const reading = useReading(
     'runs',
-    () => getParts<{ runs: RunView[]; warnings: string[] }>(`${releasePath(release)}/runs`),
+    () => getWhole<{ runs: RunView[]; warnings: string[] }>(`${releasePath(release)}/runs`),
     () => REFRESH_MS,
   );
   return (
     <Loaded reading={reading}>
-      {(parts) => (
+      {({ runs, warnings }) => (
         <>
-          <Warnings all={parts.flatMap(({ warnings }) => warnings)} />
-          <List runs={parts.flatMap(({ runs }) => runs)} />
+          <Warnings all={warnings} />
+          <List runs={runs} />
         </>
       )}
     </Loaded>
